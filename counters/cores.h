@@ -1,0 +1,33 @@
+/* Which CPUs measure, and which do everything else. `sys` is a descriptor of /sys, or of a copy. */
+#pragma once
+
+#include <sched.h>
+#include <stdbool.h>
+
+#define for_each_cpu(cpu, set)                      \
+    for (int cpu = 0; (cpu) < CPU_SETSIZE; (cpu)++) \
+        if (CPU_ISSET(cpu, set))
+
+struct core_plan {
+    cpu_set_t measuring;
+    cpu_set_t service;   /* HTTP, SQLite, compilers, checkers, preparing boxes */
+    bool isolated;       /* the kernel keeps other tasks off every measuring core */
+    bool shared;         /* a measuring core is a service core too */
+    bool siblings_empty; /* nothing of ours runs on a measuring core's hyperthread siblings */
+};
+
+/* Parses "1,4-6". */
+int cores_parse(const char *list, cpu_set_t *ret_set);
+/* Reads a list file; one that is missing is an empty set. */
+cpu_set_t cores_read(int sys, const char *path);
+/* The hyperthreads of `cpu`'s core, `cpu` among them. */
+cpu_set_t cores_threads(int sys, int cpu);
+/* Orders core types on hybrid processors: larger is faster. All equal elsewhere. */
+int cores_type(int sys, int cpu);
+int cores_first(const cpu_set_t *set);
+int cores_pin(int pid, int cpu);
+
+/* The CPUs this process was given, and the isolated ones that it may move to. */
+cpu_set_t cores_usable(int sys);
+/* `wanted` is NULL for the default choice. Returns NULL, or why the choice is refused. */
+const char *cores_plan(int sys, const cpu_set_t *usable, const cpu_set_t *wanted, struct core_plan *ret_plan);

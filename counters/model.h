@@ -1,0 +1,32 @@
+/* What processor this is, and how it counts hyperthread contention. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct cpu_model {
+    char vendor[32];
+    char name[96];
+    unsigned family, model, stepping; /* on Arm: variant, part and revision */
+    bool virtual_machine;
+};
+
+enum smt_formula {
+    SMT_NONE,
+    SMT_REF_XCLK,    /* the companion ticks whenever this thread runs */
+    SMT_DISTRIBUTED, /* the companion's ticks are shared out between the running threads */
+};
+
+struct smt_events {
+    enum smt_formula formula;
+    uint64_t one_thread_active, companion; /* raw event codes */
+};
+
+/* Describes `cpu` from the text of /proc/cpuinfo at `path`. */
+int model_read(const char *path, int cpu, struct cpu_model *ret_model);
+
+/* The formula is SMT_NONE where the processor has no such event. */
+struct smt_events model_smt_events(const struct cpu_model *model, bool efficiency_core);
+
+/* The share of a run, 0 to 1, in which the sibling was busy; NAN if the counts cannot tell. */
+double model_smt_share(enum smt_formula formula, int64_t one_thread_active, int64_t companion);

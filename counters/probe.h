@@ -1,0 +1,29 @@
+/* A few microseconds of known work that show the state of the calling core where no PMU can.
+ * None of it depends on what the caches hold, so a program cannot move the readings. */
+#pragma once
+
+#include <stdint.h>
+
+struct probe_sample {
+    double ghz;         /* from a chain of dependent operations */
+    double issue_width; /* no-ops a cycle, of which a busy sibling takes almost half */
+    double memory_ns;   /* latency of a load that misses every cache */
+};
+
+/* Weighted sums of samples. */
+struct probe_totals {
+    struct probe_sample sum;
+    int64_t weight_ns, samples;
+};
+
+/* The frequency alone, which is cheap enough for the shortest run. */
+double probe_ghz(void);
+struct probe_sample probe_take(void);
+void probe_add(struct probe_totals *totals, const struct probe_sample *sample, int64_t weight_ns);
+/* Every figure is NAN if there was no sample. */
+struct probe_sample probe_mean(const struct probe_totals *totals);
+
+/* Keeps the core busy, to bring it out of sleep states and up to its working frequency. */
+void probe_warm_up(int64_t duration_ns);
+/* The mean of samples spread over 10 ms of a busy core. */
+struct probe_sample probe_survey(void);

@@ -1,0 +1,123 @@
+#include "daemon/base/blobs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+bool blobs_prepare(const char *folder, GError **error)
+{
+    g_autoptr(GDir) dir = g_mkdir_with_parents(folder, 0700) == 0 ? g_dir_open(folder, 0, NULL) : NULL;
+    if (!dir)
+        return error_errno(error, "cannot create the folder %s", folder);
+    for (const char *name; (name = g_dir_read_name(dir));) {
+        g_autofree char *path = hash_is_valid(name) ? NULL : g_build_filename(folder, name, NULL);
+        if (path)
+            unlink(path);
+    }
+    return true;
+}
+
+int blob_open(const char *folder, const char *hex, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, hex, NULL);
+    errno = ENOENT;
+    /* Without O_NOATIME, one run could see from its input when another last read it. */
+    int fd = hash_is_valid(hex) ? open(path, O_RDONLY | O_CLOEXEC | O_NOATIME) : -1;
+    if (fd < 0 && errno == ENOENT)
+        g_set_error(error, ERROR_DOMAIN, ERROR_NOT_FOUND, "there is no blob %.64s", hex);
+    else if (fd < 0)
+        error_set_errno(error, "cannot open blob %s", hex);
+    return fd;
+}
+
+bool blob_touch(const char *folder, const char *hex)
+{
+    g_autofree char *path = g_build_filename(folder, hex, NULL);
+    return hash_is_valid(hex) && utimensat(AT_FDCWD, path, NULL, 0) == 0;
+}
+
+bool blob_begin(const char *folder, struct blob_writer *ret_writer, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, "new-XXXXXX", NULL);
+    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_errno(error, "cannot create a file in %s", folder);
+    *ret_writer = (struct blob_writer){folder, g_steal_pointer(&path), fd};
+    return true;
+}
+
+bool blob_commit_as(struct blob_writer *writer, const char *hex, GError **error)
+{
+    if (blob_touch(writer->folder, hex))
+        return true;
+    g_autofree char *path = g_build_filename(writer->folder, hex, NULL);
+    /* Readable by all, so that /dev/stdin works in a box; the folder keeps others out. */
+    return (fchmod(writer->fd, 0444) == 0 && fsync(writer->fd) == 0 && rename(writer->path, path) == 0) ||
+           error_errno(error, "cannot store a file in %s", writer->folder);
+}
+
+bool blob_commit(struct blob_writer *writer, struct hash *ret_hash, GError **error)
+{
+    return hash_file(writer->fd, ret_hash, error) && blob_commit_as(writer, ret_hash->hex, error);
+}
+
+void blob_writer_clear(struct blob_writer *writer)
+{
+    if (!writer->path)
+        return;
+    unlink(writer->path);
+    close(writer->fd);
+    g_clear_pointer(&writer->path, g_free);
+}
+
+bool blob_put(const char *folder, const void *bytes, size_t size, struct hash *ret_hash, GError **error)
+{
+    g_auto(BlobWriter) writer = {0};
+    *ret_hash = hash_bytes(bytes, size);
+    return blob_touch(folder, ret_hash->hex) ||
+           (blob_begin(folder, &writer, error) && file_write(writer.fd, bytes, size, error) &&
+            blob_commit_as(&writer, ret_hash->hex, error));
+}
+
+bool blobs_sync(const char *folder, GError **error)
+{
+    auto_close int dir = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return (dir >= 0 && fsync(dir) == 0) || error_errno(error, "cannot sync %s", folder);
+}
+
+struct entry {
+    struct hash name;
+    int64_t size, used_s;
+};
+
+static int by_last_use(const void *a, const void *b)
+{
+    int64_t first = ((const struct entry *)a)->used_s, second = ((const struct entry *)b)->used_s;
+    return (first > second) - (first < second);
+}
+
+void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s, GHashTable *kept)
+{
+    auto_close int fd = open(folder, O_PATH | O_CLOEXEC);
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
+    int64_t total = 0;
+    struct stat status;
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        if (!hash_is_valid(name) || (kept && g_hash_table_contains(kept, name)) || fstatat(fd, name, &status, 0) < 0)
+            continue;
+        struct entry entry = {.size = status.st_size + status.st_blksize, .used_s = status.st_mtime};
+        g_strlcpy(entry.name.hex, name, sizeof entry.name.hex);
+        g_array_append_val(entries, entry);
+        total += entry.size;
+    }
+    g_array_sort(entries, by_last_use);
+    for (guint i = 0; i < entries->len && total > bytes_max; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        /* Looked at again, since it may have been taken into use meanwhile. */
+        if (fstatat(fd, entry->name.hex, &status, 0) == 0 && status.st_mtime + age_min_s <= time(NULL) &&
+            unlinkat(fd, entry->name.hex, 0) == 0)
+            total -= entry->size;
+    }
+}

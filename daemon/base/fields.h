@@ -1,0 +1,31 @@
+/* Reading a JSON object from outside against a table of its fields. A field that is not in the table
+ * is an error; one that is absent or null leaves its target as it was. */
+#pragma once
+
+#include "daemon/base/json.h"
+
+struct field {
+    const char *name;
+    /* Exactly one target is set. Texts and values belong to the object. */
+    int64_t *count; /* from min to max */
+    double *figure; /* likewise */
+    bool *flag;
+    int *choice;        /* an index into choices */
+    int64_t *time_us;   /* RFC 3339 */
+    const char **text;  /* of min to max bytes, without NUL */
+    const char **label; /* likewise, without control characters */
+    json_t **string;    /* of any content */
+    json_t **object;
+    json_t **array; /* of min to max items */
+    int64_t min, max;
+    const char *const *choices; /* ends with NULL */
+    bool required;
+};
+
+/* `fields` ends with an entry without a name. `prefix` goes before names in messages: "limits.". */
+bool fields_read(json_t *object, const char *prefix, const struct field *fields, GError **error);
+
+/* The index of `text` among `choices`, or -1 and an error that lists them. */
+int choice_parse(const char *name, const char *text, const char *const *choices, GError **error);
+/* Ids of problems, contests and languages. */
+bool id_check(const char *what, const char *id, GError **error);

@@ -1,0 +1,33 @@
+/* Whole files by descriptor, and their SHA-256. */
+#pragma once
+
+#include "counters/sysfile.h"
+#include "daemon/base/error.h"
+
+#define MIB (INT64_C(1) << 20)
+
+struct hash {
+    char hex[65];
+};
+
+struct hash hash_bytes(const void *bytes, size_t size);
+bool hash_file(int fd, struct hash *ret_hash, GError **error);
+bool hash_is_valid(const char *hex);
+/* A secret or a name that nobody can guess, as 64 hexadecimal digits. */
+struct hash hash_random(void);
+
+int64_t file_size(int fd);
+bool file_write(int fd, const void *bytes, size_t size, GError **error);
+/* The first `size_max` bytes, followed by a NUL that is not counted. */
+GBytes *file_read(int fd, int64_t size_max);
+/* Appends all of `from` to `to`. */
+bool file_copy(int from, int to, GError **error);
+
+/* A file in memory. */
+int file_in_memory(const void *bytes, size_t size, GError **error);
+/* A file on the disk beneath `folder` that vanishes when it is closed. */
+int file_temporary(const char *folder, GError **error);
+/* Opens the file again, read-only and at its start. */
+int file_reopen(int fd, GError **error);
+
+void folder_remove(const char *path);

@@ -1,0 +1,124 @@
+#include "daemon/base/json.h"
+
+#include <math.h>
+#include <sodium.h>
+
+enum { DEPTH_MAX = 16 };
+
+json_t *json_count(int64_t value)
+{
+    return value < 0 ? json_null() : json_integer(value);
+}
+
+json_t *json_figure(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *json_text(const void *bytes, size_t size)
+{
+    g_autofree char *text = g_utf8_make_valid(size ? bytes : "", (gssize)size);
+    return json_string(text);
+}
+
+json_t *json_base64(GBytes *bytes)
+{
+    g_autofree char *text = g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    return json_string_nocheck(text);
+}
+
+json_t *json_time(int64_t time_us)
+{
+    time_t seconds = time_us / G_USEC_PER_SEC;
+    struct tm utc;
+    char text[32];
+    strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &utc));
+    return json_sprintf("%s.%06dZ", text, (int)(time_us % G_USEC_PER_SEC));
+}
+
+char *json_compact(const json_t *value)
+{
+    return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
+}
+
+int64_t get_count(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_integer(value) ? json_integer_value(value) : -1;
+}
+
+double get_figure(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+const char *get_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+bool get_bool(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static bool check_shape(const char *text, size_t size, size_t values_max, GError **error)
+{
+    size_t values = 0;
+    long depth = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < size; i++) {
+        char c = text[i];
+        if (quoted && c == '\\')
+            i++;
+        else if (c == '"')
+            quoted = !quoted;
+        else if (quoted)
+            continue;
+        depth += !quoted * ((c == '[' || c == '{') - (c == ']' || c == '}'));
+        values += !quoted && (c == ',' || c == '[' || c == '{');
+        if (depth > DEPTH_MAX)
+            return error_set(error, ERROR_TOO_LARGE, "the JSON is nested more than %d deep", DEPTH_MAX);
+        if (values > values_max)
+            return error_set(error, ERROR_TOO_LARGE, "the JSON has more than %zu values", values_max);
+    }
+    return true;
+}
+
+json_t *json_parse_object(const char *text, size_t size, size_t values_max, GError **error)
+{
+    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+        text += 3;
+        size -= 3;
+    }
+    if (!check_shape(text, size, values_max, error))
+        return NULL;
+    json_error_t fault;
+    json_auto_t *value = json_loadb(size ? text : "", size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
+    if (!value)
+        g_set_error(error, ERROR_DOMAIN, ERROR_MALFORMED, "not valid JSON at line %d, column %d: %s", fault.line,
+                    fault.column, fault.text);
+    else if (!json_is_object(value))
+        g_set_error(error, ERROR_DOMAIN, ERROR_MALFORMED, "the JSON must be an object");
+    return json_is_object(value) ? g_steal_pointer(&value) : NULL;
+}
+
+GBytes *base64_parse(const char *text, size_t size)
+{
+    size_t room = size / 4 * 3 + 3, length = 0;
+    g_autofree unsigned char *bytes = g_malloc(room);
+    /* With padding among the characters to pass over, it may be there or not. */
+    if (memchr(text, '\0', size) || sodium_base642bin(bytes, room, text, size, "= \t\r\n", &length, NULL,
+                                                      sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0)
+        return NULL;
+    return g_bytes_new_take(g_steal_pointer(&bytes), length);
+}
+
+int64_t time_parse(const char *text)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);
+    if (!time || g_date_time_to_unix(time) < 0)
+        return -1;
+    return g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
+}

@@ -1,0 +1,29 @@
+/* Our conventions on top of jansson. A number that is missing is -1 or NAN in C, and null in JSON. */
+#pragma once
+
+#include "daemon/base/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+json_t *json_count(int64_t value);
+json_t *json_figure(double value);
+/* Any bytes as a string; what is not UTF-8 is replaced. */
+json_t *json_text(const void *bytes, size_t size);
+json_t *json_base64(GBytes *bytes);
+/* Microseconds since 1970 as RFC 3339. */
+json_t *json_time(int64_t time_us);
+char *json_compact(const json_t *value);
+
+/* Members of an object that we made ourselves. */
+int64_t get_count(const json_t *object, const char *key);
+double get_figure(const json_t *object, const char *key);
+const char *get_text(const json_t *object, const char *key);
+bool get_bool(const json_t *object, const char *key);
+
+/* Parses an object from outside. Depth and the number of values are bounded before memory is spent. */
+json_t *json_parse_object(const char *text, size_t size, size_t values_max, GError **error);
+
+/* These return NULL or -1 for text that is not what they parse. Base64 may be wrapped over lines. */
+GBytes *base64_parse(const char *text, size_t size);
+int64_t time_parse(const char *text);

@@ -1,0 +1,79 @@
+#include "daemon/judge/build.h"
+
+#include <inttypes.h>
+
+/* What a managed runtime needs beside its heap. */
+enum { RUNTIME_MIB = 24, JAVA_STACK_MAX_MIB = 1024 };
+
+static char *expand_word(const struct build *build, const char *word, int64_t memory_mib)
+{
+    const struct {
+        const char *name;
+        int64_t value;
+    } numbers[] = {
+        {"{memory_mib}", memory_mib},
+        {"{heap_mib}", MAX(memory_mib - RUNTIME_MIB, memory_mib / 2)},
+        {"{stack_mib}", MIN(memory_mib, JAVA_STACK_MAX_MIB)},
+    };
+    GString *text = g_string_new(word);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        char digits[24];
+        snprintf(digits, sizeof digits, "%" PRId64, numbers[i].value);
+        g_string_replace(text, numbers[i].name, digits, 0);
+    }
+    g_string_replace(text, "{main}", build->main ? build->main : "", 0);
+    return g_string_free(text, false);
+}
+
+static void add_words(GPtrArray *list, const struct build *build, char *const *words, int64_t memory_mib)
+{
+    for (; words && *words; words++) {
+        if (g_str_equal(*words, "{sources}"))
+            g_ptr_array_extend(list, build->sources, (GCopyFunc)(void (*)(void))g_strdup, NULL);
+        else
+            g_ptr_array_add(list, expand_word(build, *words, memory_mib));
+    }
+}
+
+struct command command_expand(const struct build *build, char *const *words, const struct limits *limits)
+{
+    static char *const environment[] = {"PATH=/usr/bin:/bin", "HOME=/tmp", "ONLINE_JUDGE=1", NULL};
+    struct command command = {.argv = g_ptr_array_new_null_terminated(8, g_free, true),
+                              .envp = g_ptr_array_new_null_terminated(8, g_free, true)};
+    add_words(command.argv, build, words, limits->memory_mib);
+    /* The first of two variables with one name is the one that programs see. */
+    add_words(command.envp, build, build->language->environment, limits->memory_mib);
+    add_words(command.envp, build, environment, limits->memory_mib);
+    command.spec = (struct box_spec){
+        .limits = box_limits_of(limits),
+        .argv = (const char *const *)command.argv->pdata,
+        .envp = (const char *const *)command.envp->pdata,
+        .streams = {STREAM_NULL, STREAM_CAPTURED, STREAM_CAPTURED},
+        .stream_count = 3,
+        .files = build->files ? (const struct box_file *)build->files->data : NULL,
+        .file_count = build->files ? build->files->len : 0,
+    };
+    return command;
+}
+
+struct command command_to_run(const struct build *build, const struct limits *limits, const char *const *arguments)
+{
+    static char *const itself[] = {"main", NULL};
+    char *const *run = build->language->run;
+    struct command command = command_expand(build, run ? run : itself, limits);
+    for (; *arguments; arguments++)
+        g_ptr_array_add(command.argv, g_strdup(*arguments));
+    command.spec.argv = (const char *const *)command.argv->pdata;
+    if (!run) {
+        command.spec.options = BOX_PROGRAM_FD;
+        command.spec.program = build->artifact;
+        command.spec.file_count = 0;
+    }
+    return command;
+}
+
+void command_clear(struct command *command)
+{
+    g_clear_pointer(&command->argv, g_ptr_array_unref);
+    g_clear_pointer(&command->envp, g_ptr_array_unref);
+}

@@ -1,0 +1,56 @@
+/* A program in a box, with what it writes collected.
+ *
+ * Output goes through a pipe into a file in memory that the daemon writes, so that its pages are not
+ * the program's and the limit is exact. */
+#pragma once
+
+#include "daemon/problem/problem.h"
+#include "sandbox/client.h"
+
+enum { ERRORS_KEPT_BYTES = 65536 };
+
+struct capture {
+    int pipe;          /* -1 where the stream is not captured */
+    int spool;         /* -1 until the first byte */
+    int64_t size;      /* of all that was written */
+    int64_t kept_max;  /* the rest is dropped */
+    int64_t size_max;  /* beyond this the run is ended */
+};
+
+struct execution {
+    int box; /* -1 when it is not running */
+    int scratch;
+    bool keeps_scratch;
+    int64_t given_up_ns;
+    struct capture output, errors;
+    struct box_result result;
+};
+
+#define EXECUTION_INIT \
+    {.box = -1, .scratch = -1, .output = {.pipe = -1, .spool = -1}, .errors = {.pipe = -1, .spool = -1}}
+
+/* Stand-ins for a descriptor among a spec's streams. */
+enum { STREAM_NULL = -1, STREAM_CAPTURED = -2, STREAM_AS_OUTPUT = -3 };
+
+struct box_limits box_limits_of(const struct limits *limits);
+
+/* The execution's captures say how much to keep. */
+bool execution_start(struct execution *execution, struct sandbox_slot *slot, const struct box_spec *spec,
+                     GError **error);
+/* Returns when one of the two has ended, or at the deadline (monotonic; 0 for none). `other` may be NULL. */
+bool execution_wait(struct execution *execution, struct execution *other, int64_t deadline_ns, GError **error);
+bool execution_run(struct execution *execution, struct sandbox_slot *slot, const struct box_spec *spec,
+                   GError **error);
+/* Ends the run if it is still going. */
+void execution_clear(struct execution *execution);
+typedef struct execution Execution;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Execution, execution_clear)
+
+/* Opens a regular file that the program left in its scratch folder, or returns -1. */
+int execution_open_file(const struct execution *execution, const char *name);
+/* A pipe whose ends a box can also open by name. */
+bool pipe_open(int ends[2], GError **error);
+
+GBytes *capture_bytes(const struct capture *capture, int64_t size_max);
+/* The spool as a file of its own, even if nothing was written. */
+int capture_open(const struct capture *capture, GError **error);

@@ -1,0 +1,106 @@
+#include "daemon/judge/job.h"
+
+#include "counters/clock.h"
+#include "daemon/judge/trial.h"
+
+#define TURN_NS (500 * NS_PER_MS)
+
+void job_free(struct job *job)
+{
+    g_clear_pointer(&job->problem, problem_unref);
+    g_free(job->language);
+    g_free(job->main);
+    g_bytes_unref(job->source);
+    json_decref(job->files);
+    g_clear_pointer(&job->attempts, g_array_unref);
+    g_free(job);
+}
+
+struct outcome *outcome_new(int64_t judging, int64_t step)
+{
+    struct outcome *outcome = g_new(struct outcome, 1);
+    *outcome = (struct outcome){.judging = judging, .step = step, .runs = run_array_new()};
+    return outcome;
+}
+
+void outcome_free(struct outcome *outcome)
+{
+    g_free(outcome->fault);
+    g_free(outcome->compile_failure);
+    g_bytes_unref(outcome->compile_output);
+    g_free(outcome->toolchain);
+    g_free(outcome->identity);
+    g_free(outcome->machine_class);
+    g_array_unref(outcome->runs);
+    g_free(outcome);
+}
+
+static struct build *build_submission(struct lane *lane, const struct job *job, struct outcome *outcome, GError **error)
+{
+    struct build *build = build_program(lane, &(struct program){job->language, job->source, job->main, job->files}, error);
+    if (build) {
+        outcome->compile_failure = g_strdup(build->failure);
+        outcome->compile_output = g_bytes_ref(build->messages);
+        outcome->toolchain = g_strdup(build->toolchain);
+    }
+    return build;
+}
+
+static bool build_checker(struct lane *lane, const struct problem *problem, struct build **ret_build, GError **error)
+{
+    if (problem->checker < CHECKER_VALIDATOR)
+        return true;
+    *ret_build = build_program(lane, &problem->checker_program, error);
+    return *ret_build && (!(*ret_build)->failure ||
+                          error_set(error, ERROR_INTERNAL, "the checker does not build: %s", (*ret_build)->failure));
+}
+
+static bool make_runs(struct lane *lane, const struct job *job, const struct build *submission, struct outcome *outcome,
+                      GError **error)
+{
+    g_autoptr(Build) checker = NULL;
+    struct hash identity;
+    if (!build_checker(lane, job->problem, &checker, error) || (job->step == 0 && !build_identity(submission, &identity, error)))
+        return false;
+    outcome->identity = job->step == 0 ? g_strdup(identity.hex) : NULL;
+    outcome->machine_class = g_strdup(lane->judge->machine_class);
+
+    int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + TURN_NS;
+    for (guint i = 0; i < job->attempts->len && (i == 0 || clock_ns(CLOCK_MONOTONIC) < until_ns); i++) {
+        struct trial trial = {lane, job->problem, submission, checker, g_array_index(job->attempts, struct attempt, i)};
+        struct run run;
+        /* Runs that were made are kept; a fault that lasts shows again at the start of the next step. */
+        if (!trial_run(&trial, &run, i == 0 ? error : NULL))
+            return i > 0;
+        g_array_append_val(outcome->runs, run);
+        if (run.verdict != VERDICT_AC && job->problem->stop_on_failure)
+            break;
+    }
+    return true;
+}
+
+static struct outcome *carry_out(struct lane *lane, const struct job *job, bool run)
+{
+    g_autoptr(GError) error = NULL;
+    struct outcome *outcome = outcome_new(job->judging, job->step);
+    g_autoptr(Build) submission = build_submission(lane, job, outcome, &error);
+    if (submission && !submission->failure && run)
+        make_runs(lane, job, submission, outcome, &error);
+    if (error) {
+        outcome->fault = g_utf8_make_valid(error->message, -1);
+        outcome->passing = error_code(error) == ERROR_DISK_FULL || error_code(error) == ERROR_UNAVAILABLE ||
+                           sandbox_is_gone(&lane->judge->sandbox);
+    }
+    return outcome;
+}
+
+struct outcome *job_build(struct lane *lane, const struct job *job)
+{
+    g_autoptr(Outcome) outcome = carry_out(lane, job, false);
+    return outcome->fault || outcome->compile_failure ? g_steal_pointer(&outcome) : NULL;
+}
+
+struct outcome *job_run(struct lane *lane, const struct job *job)
+{
+    return carry_out(lane, job, true);
+}

@@ -1,0 +1,216 @@
+#include "daemon/judge/judge.h"
+
+#include "counters/clock.h"
+#include "daemon/base/fields.h"
+#include "daemon/judge/toolchain.h"
+
+#include <fcntl.h>
+
+static int open_sys(void)
+{
+    return open("/sys", O_PATH | O_CLOEXEC);
+}
+
+static bool plan_cores(const char *list, struct core_plan *ret_plan, GError **error)
+{
+    auto_close int sys = open_sys();
+    cpu_set_t wanted = {0}, usable = cores_usable(sys);
+    if (list && !g_str_equal(list, "none") && (cores_parse(list, &wanted) < 0 || CPU_COUNT(&wanted) == 0))
+        return error_set(error, ERROR_INVALID, "cores: '%s' is neither a list like 1,4-6 nor none", list);
+    const char *refusal = cores_plan(sys, &usable, list ? &wanted : NULL, ret_plan);
+    return !refusal || error_set(error, ERROR_INVALID, "cores %s: %s", list ? list : "", refusal);
+}
+
+static bool add_paths(struct launcher_config *launcher, size_t *count, char **paths, GError **error)
+{
+    for (; paths && *paths; paths++) {
+        if ((*paths)[0] != '/' || !(*paths)[1] || *count == LAUNCHER_PATHS_MAX ||
+            g_strlcpy(launcher->paths[(*count)++], *paths, sizeof *launcher->paths) >= sizeof *launcher->paths)
+            return error_set(error, ERROR_INVALID, "[sandbox] '%s': give at most %d short absolute paths, and not /",
+                             *paths, LAUNCHER_PATHS_MAX);
+    }
+    return true;
+}
+
+static bool configure_launcher(const struct config *config, struct launcher_config *launcher, GError **error)
+{
+    static const char *const formulas[] = {"ref_xclk", "distributed", NULL};
+    launcher->use_pmu = config->use_pmu;
+    if (config->smt_formula) {
+        int formula = choice_parse("[counters] smt_formula", config->smt_formula, formulas, error);
+        if (formula < 0)
+            return false;
+        launcher->smt = (struct smt_events){SMT_REF_XCLK + formula, (uint64_t)config->smt_one_thread_active,
+                                            (uint64_t)config->smt_companion};
+    }
+    size_t count = 0;
+    return plan_cores(config->cores, &launcher->cores, error) && add_paths(launcher, &count, config->paths, error) &&
+           add_paths(launcher, &count, config->extra_paths, error);
+}
+
+static void learn_machine(struct judge *judge)
+{
+    const struct launcher_hello *hello = &judge->sandbox.hello;
+    const struct cpu_model *model = &hello->model;
+    auto_close int sys = open_sys();
+    int core = cores_first(&judge->cores.measuring);
+    bool efficiency_core = false;
+    events_pmu_type(sys, MAX(core, 0), &efficiency_core);
+    judge->cycles_source = judge_counts(judge, EVENT_CYCLES) ? CYCLES_PMU : CYCLES_ESTIMATED;
+    judge->machine = g_utf8_make_valid(judge->config->machine ? judge->config->machine : g_get_host_name(), -1);
+    judge->machine_class = g_strdup_printf("%s-%u-%u-%u%s-%s", model->vendor, model->family, model->model, model->stepping,
+                                           efficiency_core ? "-efficiency" : "", cycles_source_names[judge->cycles_source]);
+    g_strcanon(judge->machine_class, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '-');
+
+    /* A governor takes some tens of milliseconds to raise the frequency. */
+    char path[96], governor[32];
+    snprintf(path, sizeof path, "devices/system/cpu/cpu%d/cpufreq/scaling_governor", core);
+    bool ramps = sysfile_read(sys, path, governor, sizeof governor) == 0 && !g_str_equal(governor, "performance");
+    judge->warm_up_ns = ramps ? 40 * NS_PER_MS : NS_PER_MS;
+
+    for (size_t i = 0; i < LAUNCHER_CALIBRATIONS; i++) {
+        const struct probe_sample *sample = &hello->calibration[i];
+        if (judge->cycles_source == CYCLES_ESTIMATED)
+            baseline_add(&judge->baseline, SIGNAL_AVG_GHZ, sample->ghz);
+        baseline_add(&judge->baseline, SIGNAL_START_GHZ, sample->ghz);
+        baseline_add(&judge->baseline, SIGNAL_ISSUE_WIDTH, sample->issue_width);
+        baseline_add(&judge->baseline, SIGNAL_MEMORY_NS, sample->memory_ns);
+    }
+}
+
+struct judge *judge_open(const struct config *config, GError **error)
+{
+    g_autofree struct launcher_config *launcher = g_new0(struct launcher_config, 1);
+    g_autofree struct judge *judge = g_new0(struct judge, 1);
+    char fault[BOX_ERROR_MAX];
+    if (!configure_launcher(config, launcher, error))
+        return NULL;
+    sched_setaffinity(0, sizeof(cpu_set_t), &launcher->cores.service);
+    if (sandbox_start(launcher, &judge->sandbox, fault) < 0) {
+        g_set_error(error, ERROR_DOMAIN, ERROR_UNAVAILABLE, "the sandbox cannot be set up: %s", fault);
+        return NULL;
+    }
+    judge->config = config;
+    judge->cores = launcher->cores;
+    judge->work = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    judge->toolchains = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)toolchain_free);
+    judge->untrimmed_bytes = config->cache_mib * MIB;
+    g_mutex_init(&judge->lock);
+    g_cond_init(&judge->work_done);
+    learn_machine(judge);
+    return g_steal_pointer(&judge);
+}
+
+void judge_close(struct judge *judge)
+{
+    sandbox_stop(&judge->sandbox);
+    g_hash_table_unref(judge->work);
+    g_hash_table_unref(judge->toolchains);
+    g_free(judge->machine);
+    g_free(judge->machine_class);
+    g_free(judge);
+}
+
+bool judge_counts(const struct judge *judge, enum event event)
+{
+    return judge->sandbox.hello.events.proof[event] == EVENT_PROVED;
+}
+
+bool judge_measures(const struct judge *judge, enum metric metric)
+{
+    if (metric == METRIC_TOTAL_CYCLES)
+        return judge_counts(judge, EVENT_KERNEL_CYCLES);
+    return metric != METRIC_INSTRUCTIONS || judge_counts(judge, EVENT_INSTRUCTIONS);
+}
+
+static json_t *cpu_list(const cpu_set_t *set)
+{
+    json_t *list = json_array();
+    for_each_cpu(cpu, set)
+        json_array_append_new(list, json_integer(cpu));
+    return list;
+}
+
+static json_t *usual(const struct judge *judge, enum signal_kind signal)
+{
+    double value = judge->baseline.windows[signal].usual;
+    return value > 0 ? json_real(value) : json_null();
+}
+
+json_t *judge_describe(struct judge *judge)
+{
+    const struct launcher_hello *hello = &judge->sandbox.hello;
+    json_t *counters = json_object(), *metrics = json_array();
+    for (enum event event = 0; event < EVENT_COUNT; event++) {
+        bool available = judge_counts(judge, event);
+        json_object_set_new(counters, event_name(event),
+                            json_pack("{sb ss?}", "available", available, "reason",
+                                      available ? NULL : event_proof_text(hello->events.proof[event])));
+    }
+    for (enum metric metric = 0; metric_names[metric]; metric++)
+        if (judge_measures(judge, metric))
+            json_array_append_new(metrics, json_string(metric_names[metric]));
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
+    return json_pack("{ss ss so sb ss so so sb sb sb sb si so so s{so so so}}", "machine", judge->machine,
+                     "machine_class", judge->machine_class, "cpu", json_text(hello->model.name, strlen(hello->model.name)),
+                     "virtual_machine", hello->model.virtual_machine, "cycles_source",
+                     cycles_source_names[judge->cycles_source], "cores", cpu_list(&judge->cores.measuring),
+                     "service_cores", cpu_list(&judge->cores.service), "isolated", judge->cores.isolated, "shared",
+                     judge->cores.shared, "siblings_empty", judge->cores.siblings_empty, "probing", hello->probing,
+                     "cgroup_version", hello->cgroup_version, "counters", counters, "metrics", metrics, "baseline",
+                     "avg_ghz", usual(judge, SIGNAL_AVG_GHZ), "issue_width", usual(judge, SIGNAL_ISSUE_WIDTH),
+                     "memory_latency_ns", usual(judge, SIGNAL_MEMORY_NS));
+}
+
+void judge_claim(struct judge *judge, const char *key)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
+    while (g_hash_table_contains(judge->work, key))
+        g_cond_wait(&judge->work_done, &judge->lock);
+    g_hash_table_add(judge->work, g_strdup(key));
+}
+
+void judge_release(struct judge *judge, const char *key)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
+    g_hash_table_remove(judge->work, key);
+    g_cond_broadcast(&judge->work_done);
+}
+
+void judge_cache_grew(struct judge *judge, int64_t bytes)
+{
+    int64_t limit = judge->config->cache_mib * MIB, slack = limit / 16;
+    g_mutex_lock(&judge->lock);
+    judge->untrimmed_bytes += bytes + 4096;
+    bool due = judge->untrimmed_bytes > slack;
+    if (due)
+        judge->untrimmed_bytes = 0;
+    g_mutex_unlock(&judge->lock);
+    if (due)
+        blobs_trim(CACHE_FOLDER, limit - slack, 0, NULL);
+}
+
+struct lane lane_open(struct judge *judge, int core)
+{
+    struct lane lane = {.judge = judge,
+                        .measuring = sandbox_slot(&judge->sandbox, core),
+                        .service = sandbox_slot(&judge->sandbox, BOX_SERVICE_CORE),
+                        .ambient.throttle_count = -1};
+    auto_close int sys = open_sys();
+    if (core != BOX_SERVICE_CORE)
+        lane.ambient = ambient_open(sys, core, !judge_counts(judge, EVENT_ONE_THREAD_ACTIVE));
+    return lane;
+}
+
+void lane_rest(struct lane *lane)
+{
+    sandbox_slot_rest(&lane->measuring);
+    sandbox_slot_rest(&lane->service);
+}
+
+void lane_close(struct lane *lane)
+{
+    lane_rest(lane);
+    ambient_close(&lane->ambient);
+}

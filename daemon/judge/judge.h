@@ -1,0 +1,62 @@
+/* One machine's means of judging: its sandbox, toolchains, build cache and baseline. Nothing here knows
+ * of the database, so the daemon and its workers run the same code. */
+#pragma once
+
+#include "counters/ambient.h"
+#include "daemon/base/config.h"
+#include "daemon/rank/evidence.h"
+#include "sandbox/client.h"
+
+/* Relative to the private data folder, which is the working directory. */
+#define CACHE_FOLDER "cache"
+
+struct judge {
+    const struct config *config;
+    struct core_plan cores;
+    struct sandbox sandbox;
+    char *machine, *machine_class;
+    enum cycles_source cycles_source;
+    int64_t warm_up_ns;
+
+    int (*open_blob)(void *owner, const char *hex, GError **error);
+    void *blob_owner;
+
+    GMutex lock; /* over the rest */
+    GCond work_done;
+    GHashTable *work;       /* the keys of builds and self-tests under way */
+    GHashTable *toolchains; /* by language id, once tested */
+    struct baseline baseline;
+    int64_t untrimmed_bytes;
+};
+
+/* Chooses the cores, moves the caller to the service ones and starts the launcher. Call it as root, before
+ * any thread. Then set open_blob. */
+struct judge *judge_open(const struct config *config, GError **error);
+void judge_close(struct judge *judge);
+
+bool judge_counts(const struct judge *judge, enum event event);
+bool judge_measures(const struct judge *judge, enum metric metric);
+/* The cores, counters and baseline, as GET /v1/host shows them. */
+json_t *judge_describe(struct judge *judge);
+
+/* Keeps two threads from doing the work named `key` at once. */
+void judge_claim(struct judge *judge, const char *key);
+void judge_release(struct judge *judge, const char *key);
+/* Keeps the cache within its size after `bytes` were added. */
+void judge_cache_grew(struct judge *judge, int64_t bytes);
+
+/* One thread's boxes: a slot on its core for submissions, and one for compilers and checkers. */
+struct lane {
+    struct judge *judge;
+    struct sandbox_slot measuring, service;
+    struct ambient_source ambient;
+    int64_t last_run_ns;
+};
+
+/* With BOX_SERVICE_CORE, programs run but are not measured. */
+struct lane lane_open(struct judge *judge, int core);
+/* Gives up the prepared boxes, so that an idle daemon holds none. */
+void lane_rest(struct lane *lane);
+void lane_close(struct lane *lane);
+typedef struct lane Lane;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lane, lane_close)

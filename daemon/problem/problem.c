@@ -1,0 +1,280 @@
+#include "daemon/problem/problem.h"
+
+#include "daemon/base/fields.h"
+#include "daemon/problem/text.h"
+
+#include <stdio.h>
+
+const char *const metric_names[] = {"cycles", "total_cycles", "instructions", "task_clock", NULL};
+const char *const checker_names[] = {"tokens", "lines", "none", "validator", "testlib", "interactive", NULL};
+
+enum { NAME_MAX_BYTES = 256, FLAGS_MAX_BYTES = 2048 };
+
+struct reading {
+    struct problem *problem;
+    const char *folder;
+    const char *flags;      /* the checker's, for tests that have none of their own */
+    GHashTable *new_blobs;  /* content by hash, stored once all is known to be valid */
+    GHashTable *test_names; /* a set */
+};
+
+static bool check_blob(const char *folder, const char *hex, const char *prefix, const char *key, GError **error)
+{
+    return (folder ? blob_touch(folder, hex) : hash_is_valid(hex)) ||
+           error_set(error, ERROR_INVALID, "%s%.100s: is not the SHA-256 of a stored blob", prefix, key);
+}
+
+bool program_check(const struct program *program, const char *prefix, const char *folder, GError **error)
+{
+    if (json_object_size(program->files) > PROGRAM_FILES_MAX)
+        return error_set(error, ERROR_TOO_LARGE, "%sfiles: more than %d", prefix, PROGRAM_FILES_MAX);
+    const char *name = NULL;
+    json_t *hash = NULL;
+    json_object_foreach(program->files, name, hash) {
+        g_autofree char *path = g_strconcat("/", name, "/", NULL);
+        if (strlen(name) > 100 || strstr(path, "//") || strstr(path, "/.") || name[0] == '-' || name[0] == '@')
+            return error_set(error, ERROR_INVALID, "%sfiles: '%.100s' is not a plain relative name", prefix, name);
+        if (!check_blob(folder, json_is_string(hash) ? json_string_value(hash) : "", prefix, name, error))
+            return false;
+    }
+    if (program->source ? program->main != NULL : !program->main || !json_object_get(program->files, program->main))
+        return error_set(error, ERROR_INVALID, "%ssource: give it, or else files and the main one among them", prefix);
+    return true;
+}
+
+/* Replaces whichever of KEY and KEY_base64 the object has by KEY_sha256. */
+static bool read_file(struct reading *reading, json_t *object, const char *prefix, const char *key,
+                      const char **ret_hex, GError **error)
+{
+    g_autofree char *base64_key = g_strconcat(key, "_base64", NULL), *hash_key = g_strconcat(key, "_sha256", NULL);
+    const char *text = get_text(object, key), *base64 = get_text(object, base64_key), *hex = get_text(object, hash_key);
+    if (!!text + !!base64 + !!hex != 1)
+        return error_set(error, ERROR_INVALID, "%s%s: is required, as exactly one of %s, %s and %s", prefix, key, key,
+                         base64_key, hash_key);
+    *ret_hex = hex;
+    if (hex)
+        return check_blob(reading->folder, hex, prefix, hash_key, error);
+
+    size_t size = json_string_length(json_object_get(object, text ? key : base64_key));
+    char *copy = text ? g_memdup2(text, size + 1) : NULL;
+    GBytes *content = text ? g_bytes_new_take(copy, text_clean(copy, size)) : base64_parse(base64, size);
+    if (!content)
+        return error_set(error, ERROR_INVALID, "%s%s: is not base64", prefix, base64_key);
+    struct hash hash = hash_bytes(g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    g_hash_table_replace(reading->new_blobs, g_strdup(hash.hex), content);
+    json_object_del(object, key);
+    json_object_del(object, base64_key);
+    json_object_set_new(object, hash_key, json_string(hash.hex));
+    *ret_hex = get_text(object, hash_key);
+    return true;
+}
+
+static bool split_words(const char *text, const char *prefix, const char *key, char ***ret_words, GError **error)
+{
+    if (text[strspn(text, " \t\r\n")])
+        return (g_shell_parse_argv(text, NULL, ret_words, NULL) && g_strv_length(*ret_words) <= 100) ||
+               error_set(error, ERROR_INVALID, "%s%s: must be at most 100 words, with every quote closed", prefix, key);
+    *ret_words = g_new0(char *, 1);
+    return true;
+}
+
+static bool read_flags(const struct problem *problem, const char *flags, const char *prefix, struct test *test,
+                       GError **error)
+{
+    if (!split_words(flags, prefix, "flags", &test->flags, error))
+        return false;
+    if (problem->checker != CHECKER_TOKENS || token_rules_parse((const char *const *)test->flags, &test->rules, error))
+        return true;
+    g_prefix_error(error, "%sflags: ", prefix);
+    return false;
+}
+
+static bool read_test(struct reading *reading, json_t *json, size_t index, GError **error)
+{
+    struct problem *problem = reading->problem;
+    struct test *test = &problem->tests[index];
+    char prefix[32];
+    snprintf(prefix, sizeof prefix, "tests[%zu].", index);
+    const char *flags = NULL, *arguments = "";
+    json_t *file = NULL;
+    const struct field fields[] = {
+        {"name", .label = &test->name, .min = 1, .max = NAME_MAX_BYTES},
+        {"sample", .flag = &test->sample},
+        {"flags", .text = &flags, .max = FLAGS_MAX_BYTES},
+        {"arguments", .text = &arguments, .max = FLAGS_MAX_BYTES},
+        {"input", .string = &file},
+        {"input_base64", .string = &file},
+        {"input_sha256", .string = &file},
+        {"answer", .string = &file},
+        {"answer_base64", .string = &file},
+        {"answer_sha256", .string = &file},
+        {0},
+    };
+    if (!fields_read(json, prefix, fields, error))
+        return false;
+    if (!test->name) {
+        json_object_set_new(json, "name", json_sprintf("%zu", index + 1));
+        test->name = get_text(json, "name");
+    }
+    json_object_set_new(json, "sample", json_boolean(test->sample));
+    if (!g_hash_table_add(reading->test_names, (char *)test->name))
+        return error_set(error, ERROR_INVALID, "%sname: '%s' is used twice", prefix, test->name);
+    bool needs_answer = problem->checker == CHECKER_TOKENS || problem->checker == CHECKER_LINES;
+    if (!needs_answer && !get_text(json, "answer") && !get_text(json, "answer_base64") && !get_text(json, "answer_sha256"))
+        json_object_set_new(json, "answer", json_string(""));
+    return read_flags(problem, flags ? flags : reading->flags, flags ? prefix : "checker.", test, error) &&
+           split_words(arguments, prefix, "arguments", &test->arguments, error) &&
+           read_file(reading, json, prefix, "input", &test->input, error) &&
+           read_file(reading, json, prefix, "answer", &test->answer, error);
+}
+
+static bool read_limits(json_t *json, struct limits *limits, GError **error)
+{
+    *limits = (struct limits){.cpu_ms = 1000, .memory_mib = 256, .output_mib = 8, .processes = 64};
+    const struct field fields[] = {
+        {"cpu_ms", .count = &limits->cpu_ms, .min = 1, .max = 600000},
+        {"wall_ms", .count = &limits->wall_ms, .min = 1, .max = 1800000},
+        {"memory_mib", .count = &limits->memory_mib, .min = 4, .max = 65536},
+        {"output_mib", .count = &limits->output_mib, .min = 1, .max = 2048},
+        {"processes", .count = &limits->processes, .min = 1, .max = 1024},
+        {0},
+    };
+    if (!fields_read(json, "limits.", fields, error))
+        return false;
+    if (!limits->wall_ms)
+        limits->wall_ms = 2 * limits->cpu_ms + 1000;
+    for (const struct field *field = fields; field->name; field++)
+        json_object_set_new(json, field->name, json_integer(*field->count));
+    return true;
+}
+
+static bool read_checker(struct reading *reading, json_t *json, GError **error)
+{
+    struct program *program = &reading->problem->checker_program;
+    struct limits *limits = &reading->problem->checker_limits;
+    *limits = (struct limits){.cpu_ms = 10000, .memory_mib = 1024, .output_mib = 8, .processes = 64};
+    int kind = CHECKER_TOKENS;
+    json_t *source = NULL;
+    const struct field fields[] = {
+        {"kind", .choice = &kind, .choices = checker_names},
+        {"flags", .text = &reading->flags, .max = FLAGS_MAX_BYTES},
+        {"language", .label = &program->language, .min = 1, .max = NAME_MAX_BYTES},
+        {"source", .string = &source},
+        {"main", .label = &program->main, .min = 1, .max = NAME_MAX_BYTES},
+        {"files", .object = &program->files},
+        {"cpu_ms", .count = &limits->cpu_ms, .min = 1, .max = 600000},
+        {"memory_mib", .count = &limits->memory_mib, .min = 4, .max = 65536},
+        {0},
+    };
+    if (!fields_read(json, "checker.", fields, error))
+        return false;
+    /* An interactive one lives as long as the submission. */
+    limits->wall_ms = 2 * limits->cpu_ms + reading->problem->limits.wall_ms + 1000;
+    reading->problem->checker = (enum checker_kind)kind;
+    json_object_set_new(json, "kind", json_string(checker_names[kind]));
+    if (source)
+        program->source = g_bytes_new_static(json_string_value(source), json_string_length(source));
+    if (kind < CHECKER_VALIDATOR)
+        return !(program->language || source || program->main || program->files) ||
+               error_set(error, ERROR_INVALID, "checker.kind: '%s' takes no program", checker_names[kind]);
+    if (!program->language)
+        return error_set(error, ERROR_INVALID, "checker.language: is required for kind '%s'", checker_names[kind]);
+    return program_check(program, "checker.", reading->folder, error);
+}
+
+static json_t *member_or_new(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+static bool read_problem(struct reading *reading, json_t *json, GError **error)
+{
+    struct problem *problem = reading->problem;
+    int rank_by = METRIC_CYCLES;
+    json_t *part = NULL, *tests = NULL;
+    const struct field fields[] = {
+        {"name", .label = &problem->name, .max = NAME_MAX_BYTES},
+        {"repeats", .count = &problem->repeats, .min = 1, .max = REPEATS_MAX},
+        {"rank_by", .choice = &rank_by, .choices = metric_names},
+        {"stop_on_failure", .flag = &problem->stop_on_failure},
+        {"keep_output_bytes", .count = &problem->keep_output_bytes, .min = 0, .max = 4 * MIB},
+        {"limits", .object = &part},
+        {"checker", .object = &part},
+        {"tests", .array = &tests, .min = 1, .max = TESTS_MAX, .required = true},
+        {0},
+    };
+    if (!fields_read(json, "", fields, error) || !read_limits(member_or_new(json, "limits"), &problem->limits, error) ||
+        !read_checker(reading, member_or_new(json, "checker"), error))
+        return false;
+    problem->rank_by = (enum metric)rank_by;
+    json_object_set_new(json, "repeats", json_integer(problem->repeats));
+    json_object_set_new(json, "rank_by", json_string(metric_names[rank_by]));
+    problem->test_count = json_array_size(tests);
+    problem->tests = g_new0(struct test, problem->test_count);
+    if (problem->keep_output_bytes * (int64_t)problem->test_count > 10 * MIB)
+        return error_set(error, ERROR_TOO_LARGE, "keep_output_bytes: more than 10 MiB over all the tests");
+    for (size_t i = 0; i < problem->test_count; i++)
+        if (!read_test(reading, json_array_get(tests, i), i, error))
+            return false;
+    return true;
+}
+
+static bool store_new_blobs(const struct reading *reading, GError **error)
+{
+    if (!reading->folder)
+        return g_hash_table_size(reading->new_blobs) == 0 ||
+               error_set(error, ERROR_INVALID, "tests: files must be given by their hashes");
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, reading->new_blobs);
+    struct hash hash;
+    for (void *content; g_hash_table_iter_next(&iterator, NULL, &content);)
+        if (!blob_put(reading->folder, g_bytes_get_data(content, NULL), g_bytes_get_size(content), &hash, error))
+            return false;
+    return blobs_sync(reading->folder, error);
+}
+
+struct problem *problem_read(json_t *json, const char *folder, GError **error)
+{
+    g_autoptr(Problem) problem = g_atomic_rc_box_new0(struct problem);
+    *problem = (struct problem){.json = json_incref(json), .repeats = 5, .stop_on_failure = true, .keep_output_bytes = 1024};
+    g_autoptr(GHashTable) new_blobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(GHashTable) test_names = g_hash_table_new(g_str_hash, g_str_equal);
+    struct reading reading = {problem, folder, "", new_blobs, test_names};
+    return read_problem(&reading, json, error) && store_new_blobs(&reading, error) ? g_steal_pointer(&problem) : NULL;
+}
+
+struct problem *problem_ref(struct problem *problem)
+{
+    return g_atomic_rc_box_acquire(problem);
+}
+
+static void problem_clear(void *pointer)
+{
+    struct problem *problem = pointer;
+    for (size_t i = 0; i < problem->test_count; i++) {
+        g_strfreev(problem->tests[i].flags);
+        g_strfreev(problem->tests[i].arguments);
+    }
+    g_free(problem->tests);
+    g_bytes_unref(problem->checker_program.source);
+    json_decref(problem->json);
+}
+
+void problem_unref(struct problem *problem)
+{
+    g_atomic_rc_box_release_full(problem, problem_clear);
+}
+
+void problem_list_blobs(const struct problem *problem, json_t *hashes)
+{
+    for (size_t i = 0; i < problem->test_count; i++) {
+        json_array_append_new(hashes, json_string(problem->tests[i].input));
+        json_array_append_new(hashes, json_string(problem->tests[i].answer));
+    }
+    const char *name = NULL;
+    json_t *hash = NULL;
+    json_object_foreach(problem->checker_program.files, name, hash)
+        json_array_append_new(hashes, json_string(json_string_value(hash)));
+}

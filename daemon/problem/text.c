@@ -1,0 +1,59 @@
+#include "daemon/problem/text.h"
+
+enum { CHUNK = 65536 };
+
+size_t text_bom_size(const void *text, size_t size)
+{
+    return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+static size_t drop_carriage_returns(char *text, size_t start, size_t size)
+{
+    size_t kept = 0;
+    for (size_t i = start; i < size; i++)
+        if (text[i] != '\r' || i + 1 == size || text[i + 1] != '\n')
+            text[kept++] = text[i];
+    return kept;
+}
+
+size_t text_clean(char *text, size_t size)
+{
+    return memchr(text, '\0', size) ? size : drop_carriage_returns(text, text_bom_size(text, size), size);
+}
+
+static bool rewrite(int fd, off_t from, GError **error)
+{
+    char chunk[CHUNK];
+    off_t to = 0;
+    for (ssize_t size; (size = pread(fd, chunk, CHUNK, from)) != 0; from += size) {
+        if (size < 0)
+            return error_errno(error, "cannot read a test");
+        /* A CR at the end of a chunk is left for the next one, which knows what follows it. */
+        size -= size == CHUNK && chunk[size - 1] == '\r';
+        size_t kept = drop_carriage_returns(chunk, 0, (size_t)size);
+        if (pwrite(fd, chunk, kept, to) != (ssize_t)kept)
+            return error_errno(error, "cannot write a test");
+        to += (off_t)kept;
+    }
+    return ftruncate(fd, to) == 0 || error_errno(error, "cannot write a test");
+}
+
+bool text_clean_file(int fd, GError **error)
+{
+    char chunk[CHUNK], last = '\n';
+    bool has_returns = false;
+    size_t bom = 0;
+    ssize_t size = 0;
+    for (off_t offset = 0; (size = pread(fd, chunk, CHUNK, offset)) > 0; offset += size) {
+        if (memchr(chunk, '\0', (size_t)size))
+            return true;
+        bom = offset == 0 ? text_bom_size(chunk, (size_t)size) : bom;
+        has_returns |= memchr(chunk, '\r', (size_t)size) != NULL;
+        last = chunk[size - 1];
+    }
+    if (size < 0)
+        return error_errno(error, "cannot read a test");
+    if ((bom || has_returns) && !rewrite(fd, (off_t)bom, error))
+        return false;
+    return last == '\n' || lseek(fd, 0, SEEK_END) == 0 || file_write(fd, "\n", 1, error);
+}

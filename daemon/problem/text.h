@@ -1,0 +1,12 @@
+/* Test files as people save them: a byte order mark and the CR of each CRLF are dropped, so that
+ * solutions read the same bytes wherever the tests were written. A file with a NUL is not text. */
+#pragma once
+
+#include "daemon/base/files.h"
+
+/* Returns the new size. */
+size_t text_clean(char *text, size_t size);
+/* Does the same to a file, in place, and ends it with a newline. */
+bool text_clean_file(int fd, GError **error);
+
+size_t text_bom_size(const void *text, size_t size);

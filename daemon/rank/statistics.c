@@ -1,0 +1,35 @@
+#include "daemon/rank/statistics.h"
+
+#include <glib.h>
+#include <math.h>
+
+static int ascending(const void *a, const void *b)
+{
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+void sort_figures(double *figures, size_t count)
+{
+    if (count > 1)
+        qsort(figures, count, sizeof *figures, ascending);
+}
+
+double quantile(const double *sorted, size_t count, double fraction)
+{
+    if (count == 0)
+        return NAN;
+    double position = fraction * (double)(count - 1);
+    size_t below = (size_t)position;
+    return sorted[below] + (sorted[MIN(below + 1, count - 1)] - sorted[below]) * (position - (double)below);
+}
+
+double robust_deviation(const double *sorted, size_t count)
+{
+    double median = quantile(sorted, count, 0.5);
+    g_autofree double *distances = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(sorted[i] - median);
+    sort_figures(distances, count);
+    return 1.4826 * quantile(distances, count, 0.5);
+}

@@ -1,0 +1,117 @@
+#include "sandbox/box.h"
+
+#include "counters/sysfile.h"
+#include "sandbox/failure.h"
+#include "sandbox/rootfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+static int fork_child(struct box *box)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    box->child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    box->ready = eventfd(0, EFD_CLOEXEC);
+    box->go = eventfd(0, EFD_CLOEXEC);
+    box->handover = mmap(NULL, sizeof *box->handover, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (box->child_signals < 0 || box->ready < 0 || box->go < 0 || box->handover == MAP_FAILED)
+        return fail("make the channels to the box's child");
+
+    box->child = cgroup_fork(&box->cgroup);
+    if (box->child < 0)
+        return fail("fork the box's child");
+    if (box->child == 0)
+        box_child(box);
+    struct pollfd events[] = {{box->ready, POLLIN, 0}, {box->child_signals, POLLIN, 0}};
+    if (poll(events, COUNT_OF(events), -1) < 0 || events[1].revents)
+        return fail_with(-ECHILD, "the box's child ended early: %s", box->handover->error);
+    return 0;
+}
+
+static int prepare(struct box *box, int network)
+{
+    /* A launcher that died before this line leaves us to the daemon, which then closes our socket. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    char pid[16] = "";
+    if (readlinkat(box->launcher->host_proc, "self", pid, sizeof pid - 1) < 0)
+        return fail("read /proc/self");
+    box->host_pid = (pid_t)strtol(pid, NULL, 10);
+    if (setsid() < 0 || setns(network, CLONE_NEWNET) < 0)
+        return fail("enter the empty network");
+
+    int r = rootfs_enter();
+    if (r == 0)
+        r = cgroup_create(&box->launcher->cgroups, box->host_pid, &box->cgroup);
+    if (r == 0)
+        r = fork_child(box);
+    if (r < 0 || box->core == BOX_SERVICE_CORE)
+        return r;
+
+    /* The child is asleep, so the core sees nothing of it until it is let go. */
+    r = cores_pin(box->child, box->core);
+    if (r < 0)
+        return fail_with(r, "pin the box to core %d", box->core);
+    r = events_open(&box->launcher->hello.events, EVENTS_SOFTWARE, box->child, &box->software);
+    return r < 0 ? fail_with(r, "open the software counters") : 0;
+}
+
+static int accept_request(struct box *box)
+{
+    struct handover *handover = box->handover;
+    struct box_request *request = &handover->request;
+    int fds[BOX_FDS_MAX];
+    size_t fd_count = COUNT_OF(fds);
+    ssize_t size = message_receive(box->socket, request, sizeof *request, fds, &fd_count);
+    if (size <= 0)
+        return fail_with(size < 0 ? (int)size : -ECANCELED, "receive the request");
+    const char *fault = request_parse(request, (size_t)size, fd_count, &handover->words);
+    if (fault)
+        return fail_with(-EINVAL, "the request is refused: %s", fault);
+
+    /* The child shares our table, in which the launcher has kept the streams' numbers aside. */
+    for (uint32_t i = 0; i < request->stream_count; i++)
+        if (dup2(fds[i], (int)i) < 0)
+            return fail("install a stream");
+    int r = 0;
+    for (uint32_t i = 0; r == 0 && i < request->file_count; i++)
+        r = rootfs_place(handover->words.files[i], fds[request->stream_count + i]);
+    handover->program = request->options & BOX_PROGRAM_FD ? fds[fd_count - 1] : -1;
+    if (r == 0)
+        r = cgroup_limit(&box->cgroup, &request->limits);
+
+    const struct event_plan *plan = &box->launcher->hello.events;
+    if (r < 0 || box->core == BOX_SERVICE_CORE || plan->rotation_count == 0)
+        return r;
+    r = events_open(plan, plan->rotations[request->rotation % plan->rotation_count], box->child, &box->hardware);
+    return r < 0 ? fail_with(r, "open the hardware counters") : 0;
+}
+
+void box_keep(const struct launcher *launcher, int socket, int core, int network)
+{
+    struct box box = {.launcher = launcher, .socket = socket, .core = core};
+    struct box_result result = {0};
+    int r = prepare(&box, network);
+    if (r == 0)
+        r = accept_request(&box);
+    if (r == 0)
+        r = box_watch(&box, &result);
+    if (r < 0)
+        snprintf(result.error, sizeof result.error, "%s", failure_text());
+
+    bool keep = r == 0 && (box.handover->request.options & BOX_KEEP_SCRATCH);
+    int scratch = keep ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    message_send(socket, &result, sizeof result, &scratch, scratch >= 0);
+    /* The launcher removes the cgroup when it reaps us. */
+    _exit(0);
+}

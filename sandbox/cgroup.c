@@ -1,0 +1,150 @@
+#include "sandbox/cgroup.h"
+
+#include "counters/clock.h"
+#include "counters/sysfile.h"
+#include "sandbox/failure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+static const struct files {
+    const char *limit, *peak, *oom_events, *limit_events, *limit_key, *cpu, *cpu_key;
+    int64_t cpu_unit_ns;
+} versions[] = {
+    [1] = {"memory.limit_in_bytes", "memory.max_usage_in_bytes", "memory.oom_control", "memory.failcnt", "",
+           "cpuacct.usage", "", 1},
+    [2] = {"memory.max", "memory.peak", "memory.events", "memory.events", "oom ", "cpu.stat", "usage_usec ",
+           NS_PER_US},
+};
+
+static int hierarchy_count(const struct cgroup_home *home)
+{
+    return home->version == 1 ? CONTROLLER_COUNT : 1;
+}
+
+int cgroup_create(const struct cgroup_home *home, pid_t owner, struct cgroup *ret_group)
+{
+    struct cgroup group = {.home = home};
+    char name[24];
+    snprintf(name, sizeof name, "run-%d", owner);
+    for (int i = 0; i < CONTROLLER_COUNT; i++) {
+        if (i >= hierarchy_count(home)) {
+            group.dirs[i] = group.dirs[0];
+            continue;
+        }
+        /* Version 1 controllers may share a hierarchy, so only the first must be new. */
+        if (mkdirat(home->dirs[i], name, 0700) < 0 && (errno != EEXIST || i == 0))
+            return fail("create a cgroup");
+        group.dirs[i] = openat(home->dirs[i], name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (group.dirs[i] < 0)
+            return fail("open a cgroup");
+    }
+    group.cpu_usage = openat(group.dirs[CONTROLLER_CPU], versions[home->version].cpu, O_RDONLY | O_CLOEXEC);
+    if (group.cpu_usage < 0)
+        return fail("open the cgroup's CPU account");
+    *ret_group = group;
+    return 0;
+}
+
+void cgroup_remove(const struct cgroup_home *home, pid_t owner)
+{
+    char name[24];
+    snprintf(name, sizeof name, "run-%d", owner);
+    for (int i = 0; i < hierarchy_count(home); i++)
+        unlinkat(home->dirs[i], name, AT_REMOVEDIR);
+}
+
+/* Moving a process by its id waits out an RCU grace period, 10 ms or so. Being born in the group
+ * (version 2), or a lone thread moving itself (version 1), does not. */
+pid_t cgroup_fork(const struct cgroup *group)
+{
+    if (group->home->version == 1)
+        return (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+    struct clone_args arguments = {
+        .flags = CLONE_FILES | CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)group->dirs[0]};
+    return (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+}
+
+int cgroup_enter(const struct cgroup *group)
+{
+    for (int i = 0; group->home->version == 1 && i < CONTROLLER_COUNT; i++) {
+        int r = sysfile_write(group->dirs[i], "tasks", "0");
+        if (r < 0)
+            return fail_with(r, "join a cgroup");
+    }
+    return 0;
+}
+
+int cgroup_limit(const struct cgroup *group, const struct box_limits *limits)
+{
+    int r = sysfile_write_u64(group->dirs[CONTROLLER_MEMORY], versions[group->home->version].limit,
+                              (uint64_t)limits->memory_bytes);
+    if (r == 0)
+        r = sysfile_write_u64(group->dirs[CONTROLLER_PIDS], "pids.max", (uint64_t)limits->processes);
+    return r < 0 ? fail_with(r, "set the cgroup's limits") : 0;
+}
+
+int cgroup_cpu_ns(const struct cgroup *group, int64_t *ret_ns)
+{
+    const struct files *files = &versions[group->home->version];
+    char text[128];
+    uint64_t used = 0;
+    int r = sysfile_pread(group->cpu_usage, text, sizeof text);
+    if (r == 0)
+        r = sysfile_field(text, files->cpu_key, &used);
+    if (r < 0)
+        return fail_with(r, "read the cgroup's CPU time");
+    *ret_ns = (int64_t)used * files->cpu_unit_ns;
+    return 0;
+}
+
+int64_t cgroup_preempted_ns(const struct cgroup *group, int core)
+{
+    static char text[CPU_SETSIZE * 21];
+    if (group->home->version == 2) {
+        /* "full": the group had work to do and none of it was running. */
+        uint64_t stalled_us = 0;
+        if (sysfile_read(group->dirs[CONTROLLER_CPU], "cpu.pressure", text, sizeof text) < 0 ||
+            sscanf(text, "%*[^\n] full %*s %*s %*s total=%lu", &stalled_us) != 1) // NOLINT(cert-err34-c)
+            return -1;
+        return (int64_t)stalled_us * NS_PER_US;
+    }
+    int64_t everyone_ns = 0, own_ns = 0;
+    if (sysfile_read(group->home->cpu_root, "cpuacct.usage_percpu", text, sizeof text) < 0 ||
+        cgroup_cpu_ns(group, &own_ns) < 0)
+        return -1;
+    char *column = text;
+    for (int cpu = 0; cpu <= core; cpu++)
+        everyone_ns = strtoll(column, &column, 10);
+    return everyone_ns >= own_ns ? everyone_ns - own_ns : -1;
+}
+
+int cgroup_report(const struct cgroup *group, struct box_result *result)
+{
+    const struct files *files = &versions[group->home->version];
+    int memory = group->dirs[CONTROLLER_MEMORY];
+    uint64_t peak = 0, kills = 0, hits = 0, refusals = 0;
+    /* Version 2 keeps a peak since Linux 5.19. */
+    result->peak_memory_bytes = sysfile_read_field(memory, files->peak, "", &peak) == 0 ? (int64_t)peak : -1;
+
+    /* The count of kills includes those for the host's own shortage. */
+    int r = sysfile_read_field(memory, files->oom_events, "oom_kill ", &kills);
+    if (r == 0 && kills)
+        r = sysfile_read_field(memory, files->limit_events, files->limit_key, &hits);
+    if (r == 0 && kills && !hits && group->home->version == 1)
+        sysfile_read_field(memory, "memory.memsw.failcnt", "", &hits);
+    if (r == 0 && result->exit_code != 0)
+        r = sysfile_read_field(group->dirs[CONTROLLER_PIDS], "pids.events", "max ", &refusals);
+    if (r < 0)
+        return fail_with(r, "read the cgroup's events");
+    result->out_of_memory = kills && hits;
+    result->killed_by_host = !result->out_of_memory && (kills || result->killed_by_host);
+    result->out_of_processes = refusals > 0;
+    return 0;
+}

@@ -1,0 +1,76 @@
+#include "sandbox/box.h"
+
+#include "counters/clock.h"
+#include "sandbox/failure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { OPEN_FILES_MAX = 256, SERVICE_NICENESS = 5 };
+
+static int set_limit(int resource, int64_t value)
+{
+    return setrlimit(resource, &(struct rlimit){(rlim_t)value, (rlim_t)value});
+}
+
+static int confine(const struct box *box)
+{
+    int r = cgroup_enter(&box->cgroup);
+    if (r < 0)
+        return r;
+    /* Compilers give way to the daemon, with which they share their cores. */
+    if (box->core == BOX_SERVICE_CORE)
+        setpriority(PRIO_PROCESS, 0, SERVICE_NICENESS);
+    umask(022);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    /* A core size of 1 also keeps the kernel from starting the host's crash handler. */
+    if (set_limit(RLIMIT_CORE, 1) < 0 && set_limit(RLIMIT_CORE, 0) < 0)
+        return fail("switch core dumps off");
+    uid_t id = SANDBOX_UID_BASE + (uid_t)box->host_pid;
+    if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0)
+        return fail("become user %u", id);
+    return box->handover->listener = policy_load(&box->launcher->filter);
+}
+
+static int execute(const struct box *box)
+{
+    struct handover *handover = box->handover;
+    const struct box_request *request = &handover->request;
+    if (set_limit(RLIMIT_STACK, request->limits.memory_bytes) < 0)
+        return fail("set the stack limit; lift the launcher's hard limit (ulimit -Hs unlimited)");
+    if (set_limit(RLIMIT_FSIZE, request->limits.file_bytes) < 0 || set_limit(RLIMIT_NOFILE, OPEN_FILES_MAX) < 0)
+        return fail("set the file limits");
+
+    probe_warm_up(request->warm_up_ns);
+    if (box->core != BOX_SERVICE_CORE)
+        handover->start_ghz = probe_ghz();
+    handover->set_up_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    handover->started_ns = clock_ns(CLOCK_MONOTONIC);
+    if (handover->program >= 0)
+        execveat(handover->program, "", handover->words.argv, handover->words.envp, AT_EMPTY_PATH);
+    else
+        execve(handover->words.argv[0], handover->words.argv, handover->words.envp);
+    handover->exec_errno = errno;
+    return 0;
+}
+
+void box_child(const struct box *box)
+{
+    eventfd_t signalled = 0;
+    int r = confine(box);
+    if (r >= 0)
+        r = eventfd_write(box->ready, 1) < 0 || eventfd_read(box->go, &signalled) < 0 ? fail("wait") : execute(box);
+    if (r < 0)
+        snprintf(box->handover->error, sizeof box->handover->error, "%s", failure_text());
+    _exit(1);
+}

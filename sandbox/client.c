@@ -1,0 +1,171 @@
+#include "sandbox/client.h"
+
+#include "counters/sysfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+static int describe(char error[BOX_ERROR_MAX], int r, const char *step)
+{
+    snprintf(error, BOX_ERROR_MAX, "%.300s (%s)", step, strerror(-r));
+    return r;
+}
+
+static int spawn_launcher(int control, pid_t *ret_pid)
+{
+    char self[PATH_MAX] = "", path[PATH_MAX + 16];
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
+        return -errno;
+    snprintf(path, sizeof path, "%s/cyclejudge-box", dirname(self));
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, control, LAUNCHER_CONTROL_FD);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&actions, LAUNCHER_CONTROL_FD + 1);
+    posix_spawn_file_actions_addchdir_np(&actions, "/");
+    int r = -posix_spawn(ret_pid, path, &actions, NULL, (char *[]){path, NULL}, (char *[]){NULL});
+    posix_spawn_file_actions_destroy(&actions);
+    return r;
+}
+
+int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sandbox, char error[BOX_ERROR_MAX])
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return describe(error, -errno, "cannot make a socket");
+    struct sandbox sandbox = {.control = ends[0]};
+    int r = message_send(sandbox.control, config, sizeof *config, NULL, 0);
+    if (r == 0)
+        r = spawn_launcher(ends[1], &sandbox.launcher);
+    close(ends[1]);
+    if (r < 0) {
+        close(sandbox.control);
+        return describe(error, r, "cannot start cyclejudge-box, which must lie beside cyclejudge");
+    }
+    sandbox.launcher_exit = (int)syscall(SYS_pidfd_open, sandbox.launcher, 0);
+
+    /* A launcher that gives up before reading its configuration resets the socket, once. */
+    size_t no_fds = 0;
+    ssize_t size = message_receive(sandbox.control, &sandbox.hello, sizeof sandbox.hello, NULL, &no_fds);
+    if (size == -ECONNRESET)
+        size = message_receive(sandbox.control, &sandbox.hello, sizeof sandbox.hello, NULL, &no_fds);
+    if (size != sizeof sandbox.hello || sandbox.hello.error[0]) {
+        snprintf(error, BOX_ERROR_MAX, "%s", size > 0 ? sandbox.hello.error : "the launcher ended without a word");
+        sandbox_stop(&sandbox);
+        return -EIO;
+    }
+    *ret_sandbox = sandbox;
+    return 0;
+}
+
+void sandbox_stop(struct sandbox *sandbox)
+{
+    close(sandbox->control);
+    close(sandbox->launcher_exit);
+    TEMP_FAILURE_RETRY(waitpid(sandbox->launcher, NULL, 0));
+}
+
+bool sandbox_is_gone(const struct sandbox *sandbox)
+{
+    /* Its boxes die a moment before it does. */
+    return poll(&(struct pollfd){sandbox->launcher_exit, POLLIN, 0}, 1, 20) > 0;
+}
+
+struct sandbox_slot sandbox_slot(const struct sandbox *sandbox, int core)
+{
+    return (struct sandbox_slot){.sandbox = sandbox, .core = core, .spare = -1};
+}
+
+void sandbox_slot_rest(struct sandbox_slot *slot)
+{
+    auto_close int spare = take_fd(&slot->spare);
+}
+
+static int order_box(const struct sandbox_slot *slot)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return -errno;
+    auto_close int ours = ends[0], theirs = ends[1];
+    struct box_order order = {slot->core};
+    int r = message_send(slot->sandbox->control, &order, sizeof order, &theirs, 1);
+    return r < 0 ? r : take_fd(&ours);
+}
+
+static bool add_word(struct box_request *request, size_t *used, const char *word)
+{
+    size_t size = strlen(word) + 1;
+    if (size > sizeof request->text - *used)
+        return false;
+    memcpy(request->text + *used, word, size);
+    *used += size;
+    return true;
+}
+
+static int send_request(int box, const struct box_spec *spec)
+{
+    if (spec->file_count > BOX_FILES_MAX)
+        return -E2BIG;
+    struct box_request request = {.limits = spec->limits,
+                                  .warm_up_ns = spec->warm_up_ns,
+                                  .options = spec->options,
+                                  .rotation = spec->rotation,
+                                  .stream_count = spec->stream_count,
+                                  .file_count = spec->file_count};
+    int fds[BOX_FDS_MAX];
+    size_t used = 0, fd_count = spec->stream_count;
+    bool fits = true;
+    memcpy(fds, spec->streams, fd_count * sizeof *fds);
+    for (unsigned i = 0; i < spec->file_count; i++) {
+        fds[fd_count++] = spec->files[i].fd;
+        fits &= add_word(&request, &used, spec->files[i].name);
+    }
+    if (spec->options & BOX_PROGRAM_FD)
+        fds[fd_count++] = spec->program;
+    for (; spec->argv[request.argument_count]; request.argument_count++)
+        fits &= add_word(&request, &used, spec->argv[request.argument_count]);
+    for (; spec->envp[request.variable_count]; request.variable_count++)
+        fits &= add_word(&request, &used, spec->envp[request.variable_count]);
+    return fits ? message_send(box, &request, offsetof(struct box_request, text) + used, fds, fd_count) : -E2BIG;
+}
+
+int sandbox_run(struct sandbox_slot *slot, const struct box_spec *spec, char error[BOX_ERROR_MAX])
+{
+    auto_close int box = slot->spare >= 0 ? take_fd(&slot->spare) : order_box(slot);
+    if (box < 0)
+        return describe(error, box, "cannot reach the launcher");
+    int r = send_request(box, spec);
+    /* A box that failed while preparing has left its reason to be collected. */
+    if (r < 0 && r != -EPIPE && r != -ECONNRESET)
+        return describe(error, r, "cannot send the box its request");
+    slot->spare = order_box(slot);
+    return take_fd(&box);
+}
+
+void sandbox_cancel(int run)
+{
+    shutdown(run, SHUT_WR);
+}
+
+int sandbox_collect(int run, struct box_result *ret_result, int *ret_scratch)
+{
+    ssize_t size = -ECONNRESET;
+    for (int attempt = 0; attempt < 2 && size == -ECONNRESET; attempt++) {
+        size_t fd_count = ret_scratch != NULL;
+        size = message_receive(run, ret_result, sizeof *ret_result, ret_scratch, &fd_count);
+    }
+    if (size != sizeof *ret_result)
+        return describe(ret_result->error, size < 0 ? (int)size : -EPIPE, "the box ended without a result");
+    return ret_result->error[0] ? -EIO : 0;
+}

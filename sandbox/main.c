@@ -1,0 +1,212 @@
+/* cyclejudge-box, the launcher: the only part that stays root. It sets up what all boxes share,
+ * then forks one for each order, until the daemon closes the control socket. */
+#include "counters/sysfile.h"
+#include "sandbox/box.h"
+#include "sandbox/failure.h"
+#include "sandbox/rootfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#define SYSTEMD_RUN "/usr/bin/systemd-run"
+#define IN_SCOPE "--in-scope"
+
+enum { BOXES_MAX = 4096 };
+
+static struct launcher launcher;
+static int networks[CPU_SETSIZE + 1]; /* a slot's, by core + 1; 0 where there is no slot */
+static pid_t boxes[BOXES_MAX];
+static size_t box_count;
+
+/* A login shell's cgroup is shared, so start again in a scope of our own. Returns only on failure. */
+static void restart_in_scope(void)
+{
+    char self[PATH_MAX] = "";
+    if (access("/run/systemd/system", F_OK) == 0 && readlink("/proc/self/exe", self, sizeof self - 1) > 0)
+        execl(SYSTEMD_RUN, SYSTEMD_RUN, "--scope", "--quiet", "--collect", "--description=cyclejudge sandbox",
+              "--property=Delegate=yes", "--property=TasksMax=infinity", self, IN_SCOPE, NULL);
+}
+
+/* Leaves the low descriptors free for the boxes' streams. Returns the control socket's new number. */
+static int arrange_descriptors(void)
+{
+    int control = fcntl(LAUNCHER_CONTROL_FD, F_DUPFD_CLOEXEC, BOX_STREAMS_MAX);
+    for (int fd = LAUNCHER_CONTROL_FD; fd < BOX_STREAMS_MAX; fd++)
+        dup3(STDIN_FILENO, fd, O_CLOEXEC);
+    return control;
+}
+
+/* Undoes what boxes must not inherit from whoever started the daemon. */
+static void reset_inheritance(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    umask(0);
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+    sched_setaffinity(0, sizeof(cpu_set_t), &launcher.config.cores.service);
+    sysfile_write(AT_FDCWD, "/proc/self/oom_score_adj", "0");
+    static const int lifted[] = {RLIMIT_STACK, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU, RLIMIT_FSIZE};
+    for (size_t i = 0; i < COUNT_OF(lifted); i++)
+        setrlimit(lifted[i], &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
+}
+
+static int prove_counters(void)
+{
+    const struct launcher_config *config = &launcher.config;
+    struct launcher_hello *hello = &launcher.hello;
+    struct event_plan *plan = &hello->events;
+    int core = cores_first(CPU_COUNT(&config->cores.measuring) ? &config->cores.measuring : &config->cores.service);
+    int r = model_read("/proc/cpuinfo", core, &hello->model);
+    if (r < 0)
+        return fail_with(r, "read /proc/cpuinfo");
+    auto_close int sys = open("/sys", O_PATH | O_CLOEXEC);
+    bool efficiency_core = false;
+    plan->pmu_type = events_pmu_type(sys, core, &efficiency_core);
+    plan->smt = config->smt.formula ? config->smt : model_smt_events(&hello->model, efficiency_core);
+
+    cores_pin(0, core);
+    events_prove(plan, config->use_pmu);
+    /* A virtual machine's neighbours are seen only by the probe. */
+    hello->probing = plan->rotation_count == 0 || hello->model.virtual_machine;
+    for (size_t i = 0; hello->probing && i < LAUNCHER_CALIBRATIONS; i++)
+        hello->calibration[i] = probe_survey();
+    sched_setaffinity(0, sizeof(cpu_set_t), &config->cores.service);
+    for (enum event event = EVENT_TASK_CLOCK; event < EVENT_COUNT; event++)
+        if (plan->proof[event] != EVENT_PROVED)
+            return fail_with(-ENOTSUP, "cannot count %s: %s", event_name(event), event_proof_text(plan->proof[event]));
+
+    /* The first event to be opened on a quiet system takes milliseconds, so these stay open. */
+    struct event_group kept;
+    r = events_open(plan, EVENTS_SOFTWARE, 0, &kept);
+    return r < 0 ? fail_with(r, "open the software counters") : 0;
+}
+
+static int create_networks(void)
+{
+    for (int core = BOX_SERVICE_CORE; core < CPU_SETSIZE; core++) {
+        if (core != BOX_SERVICE_CORE && !CPU_ISSET(core, &launcher.config.cores.measuring))
+            continue;
+        if (unshare(CLONE_NEWNET) < 0 ||
+            (networks[core + 1] = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC)) < 0)
+            return fail("cannot create a network namespace; run as root, with CAP_SYS_ADMIN");
+    }
+    return 0;
+}
+
+static int set_up(int control)
+{
+    size_t no_fds = 0;
+    if (message_receive(control, &launcher.config, sizeof launcher.config, NULL, &no_fds) != sizeof launcher.config)
+        return fail_with(-EPROTO, "cyclejudge and cyclejudge-box are from different builds");
+    reset_inheritance();
+    launcher.hello.cgroup_version = launcher.cgroups.version;
+    launcher.host_proc = open("/proc", O_PATH | O_CLOEXEC);
+    int r = prove_counters();
+    if (r == 0)
+        r = policy_compile(&launcher.filter);
+    if (r == 0)
+        r = create_networks();
+    if (r == 0 && (unshare(CLONE_NEWUTS) < 0 || sethostname("box", 3) < 0))
+        r = fail("hide the host's name");
+    return r < 0 ? r : rootfs_build(&launcher.config);
+}
+
+static int fork_box(int socket, int core)
+{
+    if (core < BOX_SERVICE_CORE || core >= CPU_SETSIZE || !networks[core + 1])
+        return fail_with(-EINVAL, "core %d is not a measuring core", core);
+    if (box_count == BOXES_MAX)
+        return fail_with(-EAGAIN, "too many boxes");
+    pid_t pid = (pid_t)syscall(SYS_clone, CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | SIGCHLD, 0, 0, 0, 0);
+    if (pid < 0)
+        return fail("create a box's namespaces");
+    if (pid == 0)
+        box_keep(&launcher, socket, core, networks[core + 1]);
+    boxes[box_count++] = pid;
+    return 0;
+}
+
+/* Returns false once the daemon has gone. */
+static bool take_order(int control)
+{
+    struct box_order order;
+    auto_close int socket = -1;
+    size_t fd_count = 1;
+    ssize_t size = message_receive(control, &order, sizeof order, &socket, &fd_count);
+    if (size != sizeof order || fd_count != 1)
+        return false;
+    if (fork_box(socket, order.core) < 0) {
+        struct box_result refusal = {0};
+        snprintf(refusal.error, sizeof refusal.error, "%s", failure_text());
+        send(socket, &refusal, sizeof refusal, MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+    return true;
+}
+
+/* A keeper is reaped only after everything in its namespace, so its cgroup is empty by then. */
+static void reap_boxes(int options)
+{
+    for (pid_t pid; (pid = waitpid(-1, NULL, options)) > 0;) {
+        cgroup_remove(&launcher.cgroups, pid);
+        for (size_t i = 0; i < box_count; i++)
+            if (boxes[i] == pid)
+                boxes[i] = boxes[--box_count];
+    }
+}
+
+static void serve(int control)
+{
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    struct pollfd events[] = {{control, POLLIN, 0}, {signalfd(-1, &children, SFD_CLOEXEC), POLLIN, 0}};
+    while (poll(events, COUNT_OF(events), -1) >= 0 || errno == EINTR) {
+        struct signalfd_siginfo info;
+        if (events[0].revents && !take_order(control))
+            break;
+        if (events[1].revents && read(events[1].fd, &info, sizeof info) > 0)
+            reap_boxes(WNOHANG);
+    }
+    for (size_t i = 0; i < box_count; i++)
+        kill(boxes[i], SIGKILL);
+    reap_boxes(0);
+}
+
+int main(int argc, char **argv)
+{
+    struct stat status;
+    if (fstat(LAUNCHER_CONTROL_FD, &status) < 0 || !S_ISSOCK(status.st_mode)) {
+        bool help = argc > 1 && strcmp(argv[1], "--help") == 0;
+        fputs("cyclejudge-box is the sandbox launcher that cyclejudge starts. See cyclejudge --help.\n",
+              help ? stdout : stderr);
+        return help ? 0 : 2;
+    }
+    int control = arrange_descriptors();
+    int r = cgroup_home_create(&launcher.cgroups);
+    if (r == -EBUSY && argc == 1 && dup2(control, LAUNCHER_CONTROL_FD) >= 0)
+        restart_in_scope();
+    bool has_home = r == 0;
+    if (r == 0)
+        r = set_up(control);
+    if (r < 0)
+        snprintf(launcher.hello.error, sizeof launcher.hello.error, "%s", failure_text());
+    if (message_send(control, &launcher.hello, sizeof launcher.hello, NULL, 0) == 0 && r == 0)
+        serve(control);
+    if (has_home)
+        cgroup_home_remove(&launcher.cgroups);
+    return r < 0;
+}

@@ -1,0 +1,16 @@
+/* System calls fall in three classes: allowed; forbidden, which ends the run and is reported by
+ * name; and all others, which fail with ENOSYS so that a new libc falls back to older calls. */
+#pragma once
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+
+/* Compiles the filter, once for all boxes. */
+int policy_compile(struct sock_fprog *ret_filter);
+/* Puts the caller under the filter. Returns the descriptor on which watched calls are reported. */
+int policy_load(const struct sock_fprog *filter);
+
+/* The signal that a watched call sends within its box, or 0 if the call is a forbidden one. */
+int policy_signal_sent(const struct seccomp_data *call);
+void policy_name_call(const struct seccomp_data *call, char *name, size_t size);

@@ -1,0 +1,117 @@
+/* What the daemon and the launcher say to each other, over SOCK_SEQPACKET sockets.
+ *
+ *   control socket:  launcher_config ->, <- launcher_hello; then a box_order -> for each box
+ *   a box's socket:  box_request ->, <- box_result; shutting it down ends the run
+ *
+ * The configuration is sent while the daemon is still root. What follows is not trusted: it holds
+ * descriptors, bounded numbers, and text that is only ever used inside the box. */
+#pragma once
+
+#include "counters/cores.h"
+#include "counters/events.h"
+#include "counters/probe.h"
+
+#include <stddef.h>
+
+enum {
+    LAUNCHER_CONTROL_FD = 3,
+    LAUNCHER_PATHS_MAX = 64,
+    LAUNCHER_CALIBRATIONS = 6,
+    BOX_STREAMS_MAX = 8,
+    BOX_FILES_MAX = 128,
+    BOX_FDS_MAX = BOX_STREAMS_MAX + BOX_FILES_MAX + 1,
+    BOX_WORDS_MAX = 256,
+    BOX_ERROR_MAX = 400,
+    BOX_SERVICE_CORE = -1,
+};
+
+/* Boxes run as this plus their process id, which no other live box has. No account lies there. */
+#define SANDBOX_UID_BASE 0x70000000U
+
+#define BOX_TIME_MAX_NS (INT64_C(3600) * 1000 * 1000 * 1000)
+#define BOX_WARM_UP_MAX_NS (INT64_C(100) * 1000 * 1000)
+#define BOX_MEMORY_MIN_BYTES (INT64_C(4) << 20)
+#define BOX_BYTES_MAX (INT64_C(64) << 30)
+#define BOX_PROCESSES_MAX 1024
+
+struct launcher_config {
+    struct core_plan cores;
+    struct smt_events smt; /* overrides the table of processors unless its formula is SMT_NONE */
+    bool use_pmu;
+    char paths[LAUNCHER_PATHS_MAX][256]; /* glob patterns of what boxes see of the host */
+};
+
+struct launcher_hello {
+    char error[BOX_ERROR_MAX];
+    int cgroup_version;
+    bool probing;
+    struct cpu_model model;
+    struct event_plan events;
+    struct probe_sample calibration[LAUNCHER_CALIBRATIONS]; /* of the first measuring core, if probing */
+};
+
+/* Comes with one descriptor: the new box's socket. */
+struct box_order {
+    int32_t core;
+};
+
+struct box_limits {
+    int64_t cpu_ns, wall_ns, memory_bytes, file_bytes, processes;
+};
+
+enum box_option {
+    BOX_LENIENT = 1,      /* a forbidden call fails, and the run goes on: for compilers */
+    BOX_PROGRAM_FD = 2,   /* the last descriptor is executed in place of argv[0] */
+    BOX_KEEP_SCRATCH = 4, /* the result comes with a descriptor of the scratch folder */
+};
+
+/* Comes with the streams (descriptors 0, 1, 2... of the program), then the files to copy into its
+ * scratch folder, then the program. */
+struct box_request {
+    struct box_limits limits;
+    int64_t warm_up_ns;
+    uint32_t options, rotation;
+    uint32_t stream_count, file_count, argument_count, variable_count;
+    char text[16384]; /* file names, arguments and environment, each terminated; sent without the rest */
+};
+
+struct box_words {
+    char *files[BOX_FILES_MAX + 1], *argv[BOX_WORDS_MAX + 1], *envp[BOX_WORDS_MAX + 1];
+};
+
+enum box_end {
+    BOX_ENDED_ITSELF, /* by exit or by a signal */
+    BOX_CPU_LIMIT,
+    BOX_WALL_LIMIT,
+    BOX_FORBIDDEN_CALL,
+    BOX_CANCELLED,
+    BOX_EXEC_FAILED,
+};
+
+/* Numbers that were not measured are -1. */
+struct box_result {
+    char error[BOX_ERROR_MAX]; /* if set, the box failed and the rest means nothing */
+    enum box_end end;
+    int exit_code, signal, exec_errno;
+    char forbidden_call[48];
+    bool out_of_memory;    /* the kernel killed a process for reaching this box's own limit */
+    bool out_of_processes; /* the kernel refused a process or thread */
+    bool killed_by_host, stopped_by_host;
+    bool counters_incomplete;
+    int64_t counts[EVENT_COUNT];
+    int64_t cpu_ns; /* by the scheduler's account, which a program cannot escape */
+    int64_t user_ns, system_ns, wall_ns;
+    int64_t ended_ns;     /* on CLOCK_MONOTONIC */
+    int64_t preempted_ns; /* the core ran something else */
+    int64_t steal_ns;     /* the hypervisor ran something else */
+    int64_t peak_memory_bytes;
+    double start_ghz; /* probed just before the exec */
+    struct probe_totals probe;
+};
+
+int message_send(int socket, const void *data, size_t size, const int *fds, size_t fd_count);
+/* Returns the size, 0 at the end of the stream. `fd_count` gives the room and returns the number. */
+ssize_t message_receive(int socket, void *data, size_t size, int *fds, size_t *fd_count);
+
+/* Checks a request as received and points the words into it. Returns NULL, or what is wrong. */
+const char *request_parse(struct box_request *request, size_t size, size_t fd_count, struct box_words *ret_words);

@@ -1,0 +1,12 @@
+/* What a box sees of the file system: a read-only root with the toolchain and a few devices, built
+ * once and inherited, and a /proc and a scratch /tmp of its own. */
+#pragma once
+
+#include "sandbox/protocol.h"
+
+/* Moves the launcher into a mount namespace that holds only the root. */
+int rootfs_build(const struct launcher_config *config);
+/* Adds a box's own mounts, and makes the scratch folder the working directory. */
+int rootfs_enter(void);
+/* Copies a file into the scratch folder, read-only. Only before the program runs. */
+int rootfs_place(const char *name, int fd);

@@ -1,0 +1,284 @@
+/* The keeper's watch over a running program. It sleeps on a service core until the program could
+ * first be over a limit. Where the core is probed, it moves there and takes a sample about once a
+ * millisecond; a run shorter than that is never interrupted. */
+#include "sandbox/box.h"
+
+#include "counters/clock.h"
+#include "counters/sysfile.h"
+#include "sandbox/failure.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#define LOOK_PERIOD_NS NS_PER_MS
+/* A real-time task that wakes this late was not waiting for the program: the machine stood still. */
+#define STANDSTILL_NS (100 * NS_PER_MS)
+
+struct reading {
+    int64_t at_ns, cpu_ns, task_clock_ns;
+};
+
+struct watch {
+    const struct box *box;
+    struct box_result *result;
+    bool over, on_core, sent_kill, sent_stop;
+    int64_t next_look_ns, standstill_ns, probe_switches;
+    int64_t preempted_from_ns; /* -1 until the first look */
+    int64_t own_cpu_from_ns;
+    struct reading first, last;
+};
+
+static void end_with(struct watch *watch, enum box_end end)
+{
+    if (!watch->over)
+        watch->result->end = end;
+    watch->over = true;
+}
+
+static int take_reading(const struct box *box, struct reading *ret_reading)
+{
+    struct reading reading = {.at_ns = clock_ns(CLOCK_MONOTONIC)};
+    int r = cgroup_cpu_ns(&box->cgroup, &reading.cpu_ns);
+    reading.cpu_ns = MAX(reading.cpu_ns - box->handover->set_up_cpu_ns, 0);
+    *ret_reading = reading;
+    return r;
+}
+
+static int64_t task_clock_ns(const struct box *box)
+{
+    int64_t counts[EVENT_COUNT] = {0};
+    if (box->software.count)
+        events_read(&box->software, counts);
+    return counts[EVENT_TASK_CLOCK];
+}
+
+/* Samples are weighted by the program's CPU time, so that what it does to the core by sleeping is lost. */
+static void probe(struct watch *watch, const struct reading *now)
+{
+    int64_t ran_ns = now->cpu_ns - watch->last.cpu_ns;
+    if (ran_ns <= 0)
+        return;
+    struct probe_sample sample = probe_take();
+    probe_add(&watch->result->probe, &sample, ran_ns);
+    watch->probe_switches += ran_ns * 2 > now->at_ns - watch->last.at_ns;
+}
+
+static int look(struct watch *watch)
+{
+    const struct box *box = watch->box;
+    const struct box_limits *limits = &box->handover->request.limits;
+    bool measured = box->core != BOX_SERVICE_CORE, first = watch->first.at_ns == 0;
+    int64_t started_ns = box->handover->started_ns;
+    if (first && box_is_probed(box))
+        watch->on_core = cores_pin(0, box->core) == 0;
+
+    struct reading now;
+    int r = take_reading(box, &now);
+    /* Off the core, the scheduler's account lags by a tick; on a tickless core, by a second. */
+    if (watch->on_core || !first)
+        now.task_clock_ns = task_clock_ns(box);
+    if (first) {
+        watch->first = now;
+        watch->last.at_ns = started_ns;
+        watch->preempted_from_ns = measured ? cgroup_preempted_ns(&box->cgroup, box->core) : -1;
+        watch->own_cpu_from_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    }
+    if (watch->on_core)
+        probe(watch, &now);
+    watch->last = now;
+
+    int64_t cpu_left_ns = limits->cpu_ns - (watch->on_core ? now.cpu_ns : MAX(now.cpu_ns, now.task_clock_ns));
+    int64_t wall_left_ns = started_ns + limits->wall_ns - now.at_ns;
+    if (cpu_left_ns < 0 || wall_left_ns < 0)
+        end_with(watch, cpu_left_ns < 0 ? BOX_CPU_LIMIT : BOX_WALL_LIMIT);
+    int cores = measured ? 1 : CPU_COUNT(&box->launcher->config.cores.service);
+    /* The period is uneven, so that a program cannot fall into step with it. */
+    int64_t wait_ns = watch->on_core ? LOOK_PERIOD_NS / 2 + now.at_ns * 40503 % LOOK_PERIOD_NS
+                                     : MAX(MIN(cpu_left_ns / cores, wall_left_ns), LOOK_PERIOD_NS);
+    watch->next_look_ns = now.at_ns + wait_ns;
+    return r;
+}
+
+static void reap(struct watch *watch)
+{
+    struct signalfd_siginfo info;
+    if (read(watch->box->child_signals, &info, sizeof info) < 0)
+        return;
+    struct box_result *result = watch->result;
+    int status = 0;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+        if (WIFSTOPPED(status)) {
+            result->stopped_by_host |= WSTOPSIG(status) == SIGSTOP && !watch->sent_stop;
+        } else if (pid == watch->box->child) {
+            result->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+            result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : -1;
+            result->killed_by_host = result->signal == SIGKILL && !watch->sent_kill;
+            end_with(watch, BOX_ENDED_ITSELF);
+        }
+    }
+}
+
+static void answer_call(struct watch *watch)
+{
+    const struct handover *handover = watch->box->handover;
+    struct seccomp_notif call = {0};
+    if (ioctl(handover->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
+        return; /* the caller has died, or was interrupted */
+    struct seccomp_notif_resp answer = {.id = call.id};
+    int signal = policy_signal_sent(&call.data);
+    if (signal) {
+        watch->sent_kill |= signal == SIGKILL;
+        watch->sent_stop |= signal == SIGSTOP;
+        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    } else if (handover->request.options & BOX_LENIENT) {
+        answer.error = -ENOSYS;
+    } else {
+        policy_name_call(&call.data, watch->result->forbidden_call, sizeof watch->result->forbidden_call);
+        end_with(watch, BOX_FORBIDDEN_CALL);
+        return;
+    }
+    ioctl(handover->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+static int wait_for_end(struct watch *watch)
+{
+    const struct box *box = watch->box;
+    struct pollfd events[] = {
+        {box->child_signals, POLLIN, 0}, {box->handover->listener, POLLIN, 0}, {box->socket, POLLIN, 0}};
+    int64_t released_ns = clock_ns(CLOCK_MONOTONIC);
+    watch->next_look_ns = released_ns + box->handover->request.warm_up_ns + LOOK_PERIOD_NS;
+    int r = eventfd_write(box->go, 1) < 0 ? fail("start the program") : 0;
+    while (r == 0 && !watch->over) {
+        struct timespec timeout = clock_span(watch->next_look_ns - clock_ns(CLOCK_MONOTONIC));
+        if (ppoll(events, COUNT_OF(events), &timeout, NULL) < 0 && errno != EINTR)
+            return fail("wait for the program");
+        int64_t late_ns = clock_ns(CLOCK_MONOTONIC) - watch->next_look_ns;
+        watch->standstill_ns += late_ns > STANDSTILL_NS ? late_ns : 0;
+        if (events[1].revents & POLLIN)
+            answer_call(watch);
+        else if (events[1].revents)
+            events[1].fd = -1;
+        if (events[0].revents)
+            reap(watch);
+        if (events[2].revents)
+            end_with(watch, BOX_CANCELLED);
+        if (watch->over || late_ns < 0)
+            continue;
+        if (box->handover->started_ns)
+            r = look(watch);
+        else if (watch->next_look_ns - released_ns > box->handover->request.limits.wall_ns + NS_PER_S)
+            r = fail_with(-ETIMEDOUT, "the program's core was never free to start it");
+        else
+            watch->next_look_ns += late_ns + LOOK_PERIOD_NS;
+    }
+    return r;
+}
+
+/* Time that the core gave to others. Both figures cover the span from the first look on. */
+static void report_interference(const struct watch *watch)
+{
+    const struct box *box = watch->box;
+    struct box_result *result = watch->result;
+    int64_t until_ns = watch->preempted_from_ns < 0 ? -1 : cgroup_preempted_ns(&box->cgroup, box->core);
+    int64_t probing_ns = watch->on_core ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - watch->own_cpu_from_ns : 0;
+    result->preempted_ns = until_ns < 0 ? -1 : MAX(until_ns - watch->preempted_from_ns - probing_ns, 0);
+    if (watch->standstill_ns)
+        result->preempted_ns = MAX(result->preempted_ns, watch->standstill_ns);
+
+    /* perf's clock runs while the hypervisor has the core, and the scheduler's does not. They can be
+     * compared only while we hold the core ourselves. */
+    int64_t counted_ns = watch->last.task_clock_ns - watch->first.task_clock_ns;
+    result->steal_ns = watch->on_core ? MAX(counted_ns - (watch->last.cpu_ns - watch->first.cpu_ns), 0) : -1;
+}
+
+static void report_counts(const struct watch *watch)
+{
+    const struct box *box = watch->box;
+    struct box_result *result = watch->result;
+    int64_t *counts = result->counts;
+    for (size_t i = 0; i < EVENT_COUNT; i++)
+        counts[i] = -1;
+    result->user_ns = result->system_ns = -1;
+    if (box->core == BOX_SERVICE_CORE)
+        return;
+    result->counters_incomplete = events_read(&box->software, counts) < 0;
+    if (result->counters_incomplete)
+        return;
+    if (box->hardware.count && events_read(&box->hardware, counts) < 0)
+        result->counters_incomplete = true;
+
+    /* The counters stop before a process is torn down, and the cgroup's account after. Beyond that
+     * allowance, a difference means that work went uncounted. */
+    int64_t counted_ns = counts[EVENT_TASK_CLOCK];
+    int64_t teardown_ns = (counts[EVENT_PAGE_FAULTS] * 5 + counts[EVENT_CONTEXT_SWITCHES] * 20) * NS_PER_US;
+    if (result->cpu_ns > counted_ns + counted_ns / 4 + teardown_ns + 20 * NS_PER_MS)
+        result->counters_incomplete = true;
+    counts[EVENT_CONTEXT_SWITCHES] = MAX(counts[EVENT_CONTEXT_SWITCHES] - watch->probe_switches, 0);
+
+    /* The kernel tells user from system time by sampling, so only their ratio is taken from it. */
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    double user = (double)usage.ru_utime.tv_sec * 1e6 + (double)usage.ru_utime.tv_usec;
+    double system = (double)usage.ru_stime.tv_sec * 1e6 + (double)usage.ru_stime.tv_usec;
+    result->system_ns = system > 0 ? (int64_t)((double)counted_ns * system / (user + system)) : 0;
+    result->user_ns = counted_ns - result->system_ns;
+}
+
+/* What the program ran after the last sample is covered by one more, or by the child's if there is none. */
+static void finish_probing(struct watch *watch)
+{
+    struct probe_totals *totals = &watch->result->probe;
+    struct probe_sample sample = {watch->result->start_ghz, NAN, NAN};
+    if (watch->on_core)
+        sample = probe_take();
+    probe_add(totals, &sample, MAX(watch->result->cpu_ns - totals->weight_ns, 1));
+    if (watch->on_core)
+        sched_setaffinity(0, sizeof(cpu_set_t), &watch->box->launcher->config.cores.service);
+}
+
+int box_watch(struct box *box, struct box_result *result)
+{
+    const struct handover *handover = box->handover;
+    struct watch watch = {.box = box, .result = result, .preempted_from_ns = -1};
+    result->exit_code = -1;
+    result->signal = SIGKILL;
+    /* Where real-time scheduling is denied, limits are still enforced, a time slice later. */
+    if (box->core != BOX_SERVICE_CORE && sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) < 0)
+        setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+
+    int r = wait_for_end(&watch);
+    result->ended_ns = clock_ns(CLOCK_MONOTONIC);
+    result->wall_ns = handover->started_ns ? result->ended_ns - handover->started_ns : 0;
+    report_interference(&watch);
+    /* Children that outlive the program are killed first and counted after. */
+    while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0 && kill(-1, SIGKILL) == 0)
+        waitpid(-1, NULL, __WALL);
+
+    struct reading final = {0};
+    if (r == 0)
+        r = take_reading(box, &final);
+    result->cpu_ns = final.cpu_ns;
+    result->start_ghz = handover->start_ghz;
+    if (box_is_probed(box) && handover->started_ns)
+        finish_probing(&watch);
+    report_counts(&watch);
+    if (r == 0)
+        r = cgroup_report(&box->cgroup, result);
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+
+    if (handover->exec_errno) {
+        result->end = BOX_EXEC_FAILED;
+        result->exec_errno = handover->exec_errno;
+    }
+    return r == 0 && handover->error[0] ? fail_with(-ECHILD, "%s", handover->error) : r;
+}
