@@ -20,7 +20,7 @@ static int describe(char error[BOX_ERROR_MAX], int r, const char *step)
     return r;
 }
 
-static int spawn_launcher(int control, pid_t *ret_pid)
+static int spawn_launcher(int control, struct sandbox *sandbox)
 {
     char self[PATH_MAX] = "", path[PATH_MAX + 16];
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
@@ -34,8 +34,9 @@ static int spawn_launcher(int control, pid_t *ret_pid)
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&actions, LAUNCHER_CONTROL_FD + 1);
     posix_spawn_file_actions_addchdir_np(&actions, "/");
-    int r = -posix_spawn(ret_pid, path, &actions, NULL, (char *[]){path, NULL}, (char *[]){NULL});
+    int r = -posix_spawn(&sandbox->launcher, path, &actions, NULL, (char *[]){path, NULL}, (char *[]){NULL});
     posix_spawn_file_actions_destroy(&actions);
+    sandbox->program = r < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC);
     return r;
 }
 
@@ -47,7 +48,7 @@ int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sand
     struct sandbox sandbox = {.control = ends[0]};
     int r = message_send(sandbox.control, config, sizeof *config, NULL, 0);
     if (r == 0)
-        r = spawn_launcher(ends[1], &sandbox.launcher);
+        r = spawn_launcher(ends[1], &sandbox);
     close(ends[1]);
     if (r < 0) {
         close(sandbox.control);
@@ -72,6 +73,7 @@ int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sand
 void sandbox_stop(struct sandbox *sandbox)
 {
     close(sandbox->control);
+    close(sandbox->program);
     close(sandbox->launcher_exit);
     TEMP_FAILURE_RETRY(waitpid(sandbox->launcher, NULL, 0));
 }

@@ -6,6 +6,7 @@
 struct sandbox {
     pid_t launcher;
     int control;
+    int program;       /* the launcher's executable */
     int launcher_exit; /* becomes readable when the launcher has gone */
     struct launcher_hello hello;
 };

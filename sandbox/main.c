@@ -1,5 +1,6 @@
 /* cyclejudge-box, the launcher: the only part that stays root. It sets up what all boxes share,
  * then forks one for each order, until the daemon closes the control socket. */
+#include "counters/reference.h"
 #include "counters/sysfile.h"
 #include "sandbox/box.h"
 #include "sandbox/failure.h"
@@ -188,6 +189,8 @@ static void serve(int control)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], REFERENCE_OPTION) == 0)
+        return reference_work() == 0;
     struct stat status;
     if (fstat(LAUNCHER_CONTROL_FD, &status) < 0 || !S_ISSOCK(status.st_mode)) {
         bool help = argc > 1 && strcmp(argv[1], "--help") == 0;

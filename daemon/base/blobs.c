@@ -13,13 +13,15 @@ bool blobs_prepare(const char *folder, GError **error)
     for (const char *name; (name = g_dir_read_name(dir));) {
         g_autofree char *path = hash_is_valid(name) ? NULL : g_build_filename(folder, name, NULL);
         if (path)
-            unlink(path);
+            folder_remove(path);
     }
     return true;
 }
 
 int blob_open(const char *folder, const char *hex, GError **error)
 {
+    if (g_str_equal(hex, HASH_OF_NOTHING))
+        return file_empty(error);
     g_autofree char *path = g_build_filename(folder, hex, NULL);
     errno = ENOENT;
     /* Without O_NOATIME, one run could see from its input when another last read it. */
@@ -34,7 +36,7 @@ int blob_open(const char *folder, const char *hex, GError **error)
 bool blob_touch(const char *folder, const char *hex)
 {
     g_autofree char *path = g_build_filename(folder, hex, NULL);
-    return hash_is_valid(hex) && utimensat(AT_FDCWD, path, NULL, 0) == 0;
+    return g_str_equal(hex, HASH_OF_NOTHING) || (hash_is_valid(hex) && utimensat(AT_FDCWD, path, NULL, 0) == 0);
 }
 
 bool blob_begin(const char *folder, struct blob_writer *ret_writer, GError **error)
@@ -86,35 +88,35 @@ bool blobs_sync(const char *folder, GError **error)
     return (dir >= 0 && fsync(dir) == 0) || error_errno(error, "cannot sync %s", folder);
 }
 
-struct entry {
+struct stored {
     struct hash name;
     int64_t size, used_s;
 };
 
 static int by_last_use(const void *a, const void *b)
 {
-    int64_t first = ((const struct entry *)a)->used_s, second = ((const struct entry *)b)->used_s;
+    int64_t first = ((const struct stored *)a)->used_s, second = ((const struct stored *)b)->used_s;
     return (first > second) - (first < second);
 }
 
-void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s, GHashTable *kept)
+void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s, bool (*is_kept)(const char *hex, void *data), void *data)
 {
     auto_close int fd = open(folder, O_PATH | O_CLOEXEC);
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct stored));
     int64_t total = 0;
     struct stat status;
     for (const char *name; dir && (name = g_dir_read_name(dir));) {
-        if (!hash_is_valid(name) || (kept && g_hash_table_contains(kept, name)) || fstatat(fd, name, &status, 0) < 0)
+        if (!hash_is_valid(name) || (is_kept && is_kept(name, data)) || fstatat(fd, name, &status, 0) < 0)
             continue;
-        struct entry entry = {.size = status.st_size + status.st_blksize, .used_s = status.st_mtime};
+        struct stored entry = {.size = status.st_size + status.st_blksize, .used_s = status.st_mtime};
         g_strlcpy(entry.name.hex, name, sizeof entry.name.hex);
         g_array_append_val(entries, entry);
         total += entry.size;
     }
     g_array_sort(entries, by_last_use);
     for (guint i = 0; i < entries->len && total > bytes_max; i++) {
-        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        const struct stored *entry = &g_array_index(entries, struct stored, i);
         /* Looked at again, since it may have been taken into use meanwhile. */
         if (fstatat(fd, entry->name.hex, &status, 0) == 0 && status.st_mtime + age_min_s <= time(NULL) &&
             unlinkat(fd, entry->name.hex, 0) == 0)

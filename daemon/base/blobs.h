@@ -1,8 +1,12 @@
 /* A folder of read-only files named by a hash: tests by their content, builds by what went into them.
- * A file appears whole or not at all, and using it renews its modification time. */
+ * A file appears whole or not at all, and using it renews its modification time. The empty blob is
+ * always there, and has no file. */
 #pragma once
 
 #include "daemon/base/files.h"
+
+/* Relative to the private data folder, which is the working directory. */
+#define BLOBS_FOLDER "blobs"
 
 struct blob_writer {
     const char *folder;
@@ -28,6 +32,6 @@ bool blob_put(const char *folder, const void *bytes, size_t size, struct hash *r
 /* Makes the names committed so far durable. Call it before a row refers to them. */
 bool blobs_sync(const char *folder, GError **error);
 
-/* Removes files, least recently used first, until the rest fit in `bytes_max`. Those in `kept`, which
- * may be NULL, and those used within `age_min_s` stay. */
-void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s, GHashTable *kept);
+/* Removes files, least recently used first, until the rest fit in `bytes_max`. Those used within
+ * `age_min_s` stay, and so do those that `is_kept`, which may be NULL, asks for. */
+void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s, bool (*is_kept)(const char *hex, void *data), void *data);

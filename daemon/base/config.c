@@ -1,6 +1,7 @@
 #include "daemon/base/config.h"
 
 #include "daemon/base/fields.h"
+#include "daemon/base/text.h"
 #include "schema/embed.h"
 
 #include <inttypes.h>
@@ -191,7 +192,7 @@ static bool read_group(struct config *config, GKeyFile *file, const char *group,
 static bool read_text(struct config *config, const char *text, GError **error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
-    text += g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    text += text_bom_size(text, strlen(text));
     if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_KEEP_TRANSLATIONS, error))
         return false;
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);

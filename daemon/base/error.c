@@ -22,3 +22,23 @@ enum error_code error_code(const GError *error)
 {
     return error->domain == ERROR_DOMAIN ? (enum error_code)error->code : ERROR_INTERNAL;
 }
+
+static const unsigned statuses[] = {
+    [ERROR_INTERNAL] = 500,  [ERROR_MALFORMED] = 400, [ERROR_INVALID] = 422,     [ERROR_UNAUTHORIZED] = 401,
+    [ERROR_FORBIDDEN] = 403, [ERROR_NOT_FOUND] = 404, [ERROR_METHOD] = 405,      [ERROR_MEDIA_TYPE] = 415,
+    [ERROR_CONFLICT] = 409,  [ERROR_TOO_LARGE] = 413, [ERROR_TOO_MANY] = 429,    [ERROR_UNAVAILABLE] = 503,
+    [ERROR_DISK_FULL] = 503,
+};
+
+unsigned error_status(const GError *error)
+{
+    return statuses[error_code(error)];
+}
+
+enum error_code error_code_of_status(unsigned status)
+{
+    for (enum error_code code = 0; code < G_N_ELEMENTS(statuses); code++)
+        if (statuses[code] == status)
+            return code;
+    return ERROR_INTERNAL;
+}

@@ -48,6 +48,8 @@ static bool read_string(const struct field *field, const char *name, json_t *val
         *field->string = value;
         return true;
     }
+    if (field->base64)
+        return (*field->base64 = base64_parse(text, (size_t)size)) || error_set(error, ERROR_INVALID, "%s: is not base64", name);
     if ((int64_t)strlen(text) != size)
         return error_set(error, ERROR_INVALID, "%s: must not contain NUL", name);
     if (field->choice)

@@ -4,6 +4,9 @@
 
 #include "daemon/base/json.h"
 
+/* The largest whole number that every JSON reader keeps exact. */
+#define ID_NUMBER_MAX (INT64_C(1) << 53)
+
 struct field {
     const char *name;
     /* Exactly one target is set. Texts and values belong to the object. */
@@ -15,6 +18,7 @@ struct field {
     const char **text;  /* of min to max bytes, without NUL */
     const char **label; /* likewise, without control characters */
     json_t **string;    /* of any content */
+    GBytes **base64;    /* the caller frees it, even after a failure */
     json_t **object;
     json_t **array; /* of min to max items */
     int64_t min, max;

@@ -98,6 +98,16 @@ int file_in_memory(const void *bytes, size_t size, GError **error)
     return file_write(fd, bytes, size, error) ? take_fd(&fd) : -1;
 }
 
+int file_empty(GError **error)
+{
+    int fd = memfd_create("empty", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        error_set_errno(error, "cannot create a file in memory");
+    else
+        fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_SEAL);
+    return fd;
+}
+
 int file_temporary(const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, "XXXXXX", NULL);

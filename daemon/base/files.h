@@ -10,6 +10,8 @@ struct hash {
     char hex[65];
 };
 
+#define HASH_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
 struct hash hash_bytes(const void *bytes, size_t size);
 bool hash_file(int fd, struct hash *ret_hash, GError **error);
 bool hash_is_valid(const char *hex);
@@ -25,6 +27,8 @@ bool file_copy(int from, int to, GError **error);
 
 /* A file in memory. */
 int file_in_memory(const void *bytes, size_t size, GError **error);
+/* An empty one that cannot be written to. */
+int file_empty(GError **error);
 /* A file on the disk beneath `folder` that vanishes when it is closed. */
 int file_temporary(const char *folder, GError **error);
 /* Opens the file again, read-only and at its start. */

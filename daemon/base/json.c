@@ -1,5 +1,7 @@
 #include "daemon/base/json.h"
 
+#include "daemon/base/text.h"
+
 #include <math.h>
 #include <sodium.h>
 
@@ -17,7 +19,10 @@ json_t *json_figure(double value)
 
 json_t *json_text(const void *bytes, size_t size)
 {
-    g_autofree char *text = g_utf8_make_valid(size ? bytes : "", (gssize)size);
+    json_t *string = json_stringn(size ? bytes : "", size);
+    if (string)
+        return string;
+    g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
     return json_string(text);
 }
 
@@ -63,6 +68,14 @@ bool get_bool(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
+bool json_has_text(const json_t *array, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (!g_strcmp0(json_string_value(json_array_get(array, i)), text))
+            return true;
+    return false;
+}
+
 static bool check_shape(const char *text, size_t size, size_t values_max, GError **error)
 {
     size_t values = 0;
@@ -88,10 +101,9 @@ static bool check_shape(const char *text, size_t size, size_t values_max, GError
 
 json_t *json_parse_object(const char *text, size_t size, size_t values_max, GError **error)
 {
-    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
-        text += 3;
-        size -= 3;
-    }
+    size_t bom = text_bom_size(text, size);
+    text += bom;
+    size -= bom;
     if (!check_shape(text, size, values_max, error))
         return NULL;
     json_error_t fault;

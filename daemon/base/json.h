@@ -20,6 +20,7 @@ int64_t get_count(const json_t *object, const char *key);
 double get_figure(const json_t *object, const char *key);
 const char *get_text(const json_t *object, const char *key);
 bool get_bool(const json_t *object, const char *key);
+bool json_has_text(const json_t *array, const char *text);
 
 /* Parses an object from outside. Depth and the number of values are bounded before memory is spent. */
 json_t *json_parse_object(const char *text, size_t size, size_t values_max, GError **error);

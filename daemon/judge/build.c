@@ -2,7 +2,7 @@
 
 #include "counters/clock.h"
 #include "daemon/judge/toolchain.h"
-#include "daemon/problem/text.h"
+#include "daemon/base/text.h"
 #include "schema/embed.h"
 
 #include <fcntl.h>
@@ -237,12 +237,15 @@ static bool finish(struct lane *lane, struct build *build, const struct program 
         return false;
     if (build->failure)
         return true;
-    if (!language->run)
-        return load_executable(build, language->artifact ? build->artifact : main_source(build), error);
-    if (!language->artifact)
+    if (!language->run && !load_executable(build, language->artifact ? build->artifact : main_source(build), error))
+        return false;
+    if (language->run && !language->artifact)
         return true;
-    g_array_set_size(build->files, 0);
-    return add_file(build, language->artifact, file_reopen(build->artifact, error));
+    /* What was compiled is not needed to run; other files may be data. */
+    for (guint i = build->files->len; i-- > 0;)
+        if (g_ptr_array_find_with_equal_func(build->sources, g_array_index(build->files, struct box_file, i).name, g_str_equal, NULL))
+            g_array_remove_index(build->files, i);
+    return !language->run || add_file(build, language->artifact, file_reopen(build->artifact, error));
 }
 
 struct build *build_untested(struct lane *lane, const struct language *language, const char *version,
@@ -259,6 +262,13 @@ struct build *build_program(struct lane *lane, const struct program *program, GE
         return NULL;
     g_autoptr(Build) build = build_new(toolchain->language, toolchain->version);
     return finish(lane, build, program, true, error) ? g_steal_pointer(&build) : NULL;
+}
+
+struct build *build_of_executable(int fd, GError **error)
+{
+    static const struct language native = {0};
+    g_autoptr(Build) build = build_new(&native, "");
+    return load_executable(build, fd, error) ? g_steal_pointer(&build) : NULL;
 }
 
 bool build_identity(const struct build *build, struct hash *ret_hash, GError **error)

@@ -22,6 +22,8 @@ struct build *build_program(struct lane *lane, const struct program *program, GE
 /* The same for a language that has not been self-tested; the cache is not used. */
 struct build *build_untested(struct lane *lane, const struct language *language, const char *version,
                              const struct program *program, GError **error);
+/* One of our own programs. */
+struct build *build_of_executable(int fd, GError **error);
 void build_free(struct build *build);
 typedef struct build Build;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)

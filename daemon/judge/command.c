@@ -67,7 +67,6 @@ struct command command_to_run(const struct build *build, const struct limits *li
     if (!run) {
         command.spec.options = BOX_PROGRAM_FD;
         command.spec.program = build->artifact;
-        command.spec.file_count = 0;
     }
     return command;
 }

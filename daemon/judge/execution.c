@@ -65,7 +65,7 @@ bool execution_start(struct execution *execution, struct sandbox_slot *slot, con
         fcntl(output, F_SETPIPE_SZ, PIPE_BYTES);
     for (unsigned i = 0; i < spec->stream_count; i++) {
         /* An empty file of the box's own, since the host's /dev/null would be shared between boxes. */
-        if (spec->streams[i] == STREAM_NULL && input < 0 && (input = file_in_memory(NULL, 0, error)) < 0)
+        if (spec->streams[i] == STREAM_NULL && input < 0 && (input = file_empty(error)) < 0)
             return false;
         if (spec->streams[i] == STREAM_NULL)
             filled.streams[i] = input;
@@ -208,5 +208,5 @@ GBytes *capture_bytes(const struct capture *capture, int64_t size_max)
 
 int capture_open(const struct capture *capture, GError **error)
 {
-    return capture->spool < 0 ? file_in_memory(NULL, 0, error) : file_reopen(capture->spool, error);
+    return capture->spool < 0 ? file_empty(error) : file_reopen(capture->spool, error);
 }

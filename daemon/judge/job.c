@@ -12,6 +12,7 @@ void job_free(struct job *job)
     g_free(job->main);
     g_bytes_unref(job->source);
     json_decref(job->files);
+    g_clear_pointer(&job->built, build_free);
     g_clear_pointer(&job->attempts, g_array_unref);
     g_free(job);
 }
@@ -20,6 +21,14 @@ struct outcome *outcome_new(int64_t judging, int64_t step)
 {
     struct outcome *outcome = g_new(struct outcome, 1);
     *outcome = (struct outcome){.judging = judging, .step = step, .runs = run_array_new()};
+    return outcome;
+}
+
+struct outcome *outcome_of_fault(const struct job *job, const GError *fault)
+{
+    struct outcome *outcome = outcome_new(job->judging, job->step);
+    outcome->fault = g_utf8_make_valid(fault->message, -1);
+    outcome->passing = error_code(fault) == ERROR_DISK_FULL || error_code(fault) == ERROR_UNAVAILABLE;
     return outcome;
 }
 
@@ -37,7 +46,9 @@ void outcome_free(struct outcome *outcome)
 
 static struct build *build_submission(struct lane *lane, const struct job *job, struct outcome *outcome, GError **error)
 {
-    struct build *build = build_program(lane, &(struct program){job->language, job->source, job->main, job->files}, error);
+    json_auto_t *files = job->files ? json_copy(job->files) : json_object();
+    json_object_update(files, problem_included_files(job->problem, job->language));
+    struct build *build = build_program(lane, &(struct program){job->language, job->source, job->main, files}, error);
     if (build) {
         outcome->compile_failure = g_strdup(build->failure);
         outcome->compile_output = g_bytes_ref(build->messages);
@@ -60,9 +71,11 @@ static bool make_runs(struct lane *lane, const struct job *job, const struct bui
 {
     g_autoptr(Build) checker = NULL;
     struct hash identity;
-    if (!build_checker(lane, job->problem, &checker, error) || (job->step == 0 && !build_identity(submission, &identity, error)))
+    const struct attempt *first = (const struct attempt *)job->attempts->data;
+    bool opening = job->attempts->len > 0 && first->test_index == 0 && first->repeat == 0;
+    if (!build_checker(lane, job->problem, &checker, error) || (opening && !build_identity(submission, &identity, error)))
         return false;
-    outcome->identity = job->step == 0 ? g_strdup(identity.hex) : NULL;
+    outcome->identity = opening ? g_strdup(identity.hex) : NULL;
     outcome->machine_class = g_strdup(lane->judge->machine_class);
 
     int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + TURN_NS;
@@ -82,16 +95,16 @@ static bool make_runs(struct lane *lane, const struct job *job, const struct bui
 static struct outcome *carry_out(struct lane *lane, const struct job *job, bool run)
 {
     g_autoptr(GError) error = NULL;
-    struct outcome *outcome = outcome_new(job->judging, job->step);
-    g_autoptr(Build) submission = build_submission(lane, job, outcome, &error);
+    g_autoptr(Outcome) outcome = outcome_new(job->judging, job->step);
+    g_autoptr(Build) fresh = job->built ? NULL : build_submission(lane, job, outcome, &error);
+    const struct build *submission = job->built ? job->built : fresh;
     if (submission && !submission->failure && run)
         make_runs(lane, job, submission, outcome, &error);
-    if (error) {
-        outcome->fault = g_utf8_make_valid(error->message, -1);
-        outcome->passing = error_code(error) == ERROR_DISK_FULL || error_code(error) == ERROR_UNAVAILABLE ||
-                           sandbox_is_gone(&lane->judge->sandbox);
-    }
-    return outcome;
+    if (!error)
+        return g_steal_pointer(&outcome);
+    struct outcome *failed = outcome_of_fault(job, error);
+    failed->passing |= sandbox_is_gone(&lane->judge->sandbox);
+    return failed;
 }
 
 struct outcome *job_build(struct lane *lane, const struct job *job)

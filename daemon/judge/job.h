@@ -5,13 +5,18 @@
 #include "daemon/judge/judge.h"
 #include "daemon/rank/plan.h"
 
+/* A step that fails this often in a row makes the verdict JE. */
+enum { FAULTS_MAX = 3 };
+
 struct job {
     int64_t judging, step, revision;
+    struct hash definition; /* of the revision */
     struct problem *problem;
     char *language, *main;
     GBytes *source;
     json_t *files;
-    GArray *attempts; /* of struct attempt */
+    struct build *built; /* in place of all those, or NULL */
+    GArray *attempts;    /* of struct attempt */
 };
 
 struct outcome {
@@ -29,6 +34,7 @@ typedef struct job Job;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
 struct outcome *outcome_new(int64_t judging, int64_t step);
+struct outcome *outcome_of_fault(const struct job *job, const GError *fault);
 void outcome_free(struct outcome *outcome);
 typedef struct outcome Outcome;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)

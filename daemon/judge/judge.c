@@ -11,7 +11,7 @@ static int open_sys(void)
     return open("/sys", O_PATH | O_CLOEXEC);
 }
 
-static bool plan_cores(const char *list, struct core_plan *ret_plan, GError **error)
+bool judge_plan_cores(const char *list, struct core_plan *ret_plan, GError **error)
 {
     auto_close int sys = open_sys();
     cpu_set_t wanted = {0}, usable = cores_usable(sys);
@@ -44,7 +44,7 @@ static bool configure_launcher(const struct config *config, struct launcher_conf
                                             (uint64_t)config->smt_companion};
     }
     size_t count = 0;
-    return plan_cores(config->cores, &launcher->cores, error) && add_paths(launcher, &count, config->paths, error) &&
+    return judge_plan_cores(config->cores, &launcher->cores, error) && add_paths(launcher, &count, config->paths, error) &&
            add_paths(launcher, &count, config->extra_paths, error);
 }
 
@@ -78,6 +78,11 @@ static void learn_machine(struct judge *judge)
     }
 }
 
+static int open_local_blob(void *owner, const char *hex, GError **error)
+{
+    return blob_open(BLOBS_FOLDER, hex, error);
+}
+
 struct judge *judge_open(const struct config *config, GError **error)
 {
     g_autofree struct launcher_config *launcher = g_new0(struct launcher_config, 1);
@@ -91,6 +96,7 @@ struct judge *judge_open(const struct config *config, GError **error)
         return NULL;
     }
     judge->config = config;
+    judge->open_blob = open_local_blob;
     judge->cores = launcher->cores;
     judge->work = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     judge->toolchains = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)toolchain_free);
@@ -188,7 +194,7 @@ void judge_cache_grew(struct judge *judge, int64_t bytes)
         judge->untrimmed_bytes = 0;
     g_mutex_unlock(&judge->lock);
     if (due)
-        blobs_trim(CACHE_FOLDER, limit - slack, 0, NULL);
+        blobs_trim(CACHE_FOLDER, limit - slack, 0, NULL, NULL);
 }
 
 struct lane lane_open(struct judge *judge, int core)

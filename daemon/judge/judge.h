@@ -30,9 +30,12 @@ struct judge {
 };
 
 /* Chooses the cores, moves the caller to the service ones and starts the launcher. Call it as root, before
- * any thread. Then set open_blob. */
+ * any thread. Blobs come from BLOBS_FOLDER unless open_blob is replaced. */
 struct judge *judge_open(const struct config *config, GError **error);
 void judge_close(struct judge *judge);
+
+/* `list` is as in the configuration. */
+bool judge_plan_cores(const char *list, struct core_plan *ret_plan, GError **error);
 
 bool judge_counts(const struct judge *judge, enum event event);
 bool judge_measures(const struct judge *judge, enum metric metric);

@@ -140,3 +140,15 @@ json_t *toolchain_describe(const struct toolchain *toolchain)
                      word_list(language->compile), "run", word_list(language->run), "environment",
                      word_list(language->environment), "memory_min_mib", (json_int_t)language->memory_min_mib);
 }
+
+json_t *toolchains_offered(struct judge *judge)
+{
+    json_t *offered = json_object();
+    for (guint i = 0; i < judge->config->languages->len; i++) {
+        const struct language *language = judge->config->languages->pdata[i];
+        const struct toolchain *toolchain = toolchain_require(judge, language->id, NULL);
+        if (toolchain)
+            json_object_set_new(offered, language->id, toolchain_describe(toolchain));
+    }
+    return offered;
+}

@@ -18,3 +18,5 @@ void toolchain_free(struct toolchain *toolchain);
 
 /* As GET /v1/languages shows it. */
 json_t *toolchain_describe(const struct toolchain *toolchain);
+/* Tests them all, and describes those that pass, by id. */
+json_t *toolchains_offered(struct judge *judge);

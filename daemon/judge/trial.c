@@ -3,7 +3,6 @@
 #include "counters/clock.h"
 
 #include <fcntl.h>
-#include <sys/sendfile.h>
 
 /* A core that has been idle for longer has begun to wind down. */
 #define STILL_WARM_NS (10 * NS_PER_MS)
@@ -39,6 +38,7 @@ static bool execute(const struct trial *trial, const struct trial_files *files, 
     g_auto(Command) command = command_to_run(trial->submission, &problem->limits, arguments);
     struct box_spec *spec = &command.spec;
     spec->streams[0] = files->input;
+    spec->streams[2] = problem->merge_errors ? STREAM_AS_OUTPUT : STREAM_CAPTURED;
     spec->rotation = (unsigned)run->repeat;
     /* A file in the scratch folder may be as large as the output, or as memory allows. */
     spec->limits.file_bytes = MAX(spec->limits.file_bytes, MIN(spec->limits.memory_bytes / 4, 64 * MIB));

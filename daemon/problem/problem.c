@@ -1,14 +1,14 @@
 #include "daemon/problem/problem.h"
 
 #include "daemon/base/fields.h"
-#include "daemon/problem/text.h"
+#include "daemon/base/text.h"
 
 #include <stdio.h>
 
 const char *const metric_names[] = {"cycles", "total_cycles", "instructions", "task_clock", NULL};
 const char *const checker_names[] = {"tokens", "lines", "none", "validator", "testlib", "interactive", NULL};
 
-enum { NAME_MAX_BYTES = 256, FLAGS_MAX_BYTES = 2048 };
+enum { NAME_MAX_BYTES = 256, FLAGS_MAX_BYTES = 2048, CACHED_TESTS_MAX = 20000, CACHED_PROBLEM_TESTS = 50 };
 
 struct reading {
     struct problem *problem;
@@ -24,21 +24,38 @@ static bool check_blob(const char *folder, const char *hex, const char *prefix, 
            error_set(error, ERROR_INVALID, "%s%.100s: is not the SHA-256 of a stored blob", prefix, key);
 }
 
-bool program_check(const struct program *program, const char *prefix, const char *folder, GError **error)
+static bool check_files(json_t *files, const char *prefix, const char *folder, GError **error)
 {
-    if (json_object_size(program->files) > PROGRAM_FILES_MAX)
-        return error_set(error, ERROR_TOO_LARGE, "%sfiles: more than %d", prefix, PROGRAM_FILES_MAX);
+    if (json_object_size(files) > PROGRAM_FILES_MAX)
+        return error_set(error, ERROR_TOO_LARGE, "%s: more than %d files", prefix, PROGRAM_FILES_MAX);
     const char *name = NULL;
     json_t *hash = NULL;
-    json_object_foreach(program->files, name, hash) {
-        g_autofree char *path = g_strconcat("/", name, "/", NULL);
+    json_object_foreach(files, name, hash) {
+        g_autofree char *path = g_strconcat("/", name, "/", NULL), *file_prefix = g_strconcat(prefix, ".", NULL);
         if (strlen(name) > 100 || strstr(path, "//") || strstr(path, "/.") || name[0] == '-' || name[0] == '@')
-            return error_set(error, ERROR_INVALID, "%sfiles: '%.100s' is not a plain relative name", prefix, name);
-        if (!check_blob(folder, json_is_string(hash) ? json_string_value(hash) : "", prefix, name, error))
+            return error_set(error, ERROR_INVALID, "%s: '%.100s' is not a plain relative name", prefix, name);
+        if (!check_blob(folder, json_is_string(hash) ? json_string_value(hash) : "", file_prefix, name, error))
             return false;
     }
-    if (program->source ? program->main != NULL : !program->main || !json_object_get(program->files, program->main))
-        return error_set(error, ERROR_INVALID, "%ssource: give it, or else files and the main one among them", prefix);
+    return true;
+}
+
+static bool check_languages(const struct reading *reading, GError **error)
+{
+    const struct problem *problem = reading->problem;
+    for (size_t i = 0; i < json_array_size(problem->languages); i++) {
+        const char *id = json_string_value(json_array_get(problem->languages, i));
+        if (!id_check("languages", id ? id : "", error))
+            return false;
+    }
+    const char *language = NULL;
+    json_t *files = NULL;
+    json_object_foreach(problem->include, language, files) {
+        if (!json_is_object(files))
+            return error_set(error, ERROR_INVALID, "include: must hold an object of files for each language");
+        if (!id_check("include", language, error) || !check_files(files, "include", reading->folder, error))
+            return false;
+    }
     return true;
 }
 
@@ -130,13 +147,14 @@ static bool read_test(struct reading *reading, json_t *json, size_t index, GErro
 
 static bool read_limits(json_t *json, struct limits *limits, GError **error)
 {
-    *limits = (struct limits){.cpu_ms = 1000, .memory_mib = 256, .output_mib = 8, .processes = 64};
+    *limits = (struct limits){.cpu_ms = 1000, .memory_mib = 256, .output_mib = 8, .processes = 64, .source_kib = SOURCE_MAX_KIB};
     const struct field fields[] = {
         {"cpu_ms", .count = &limits->cpu_ms, .min = 1, .max = 600000},
         {"wall_ms", .count = &limits->wall_ms, .min = 1, .max = 1800000},
         {"memory_mib", .count = &limits->memory_mib, .min = 4, .max = 65536},
         {"output_mib", .count = &limits->output_mib, .min = 1, .max = 2048},
         {"processes", .count = &limits->processes, .min = 1, .max = 1024},
+        {"source_kib", .count = &limits->source_kib, .min = 1, .max = SOURCE_MAX_KIB},
         {0},
     };
     if (!fields_read(json, "limits.", fields, error))
@@ -179,7 +197,9 @@ static bool read_checker(struct reading *reading, json_t *json, GError **error)
                error_set(error, ERROR_INVALID, "checker.kind: '%s' takes no program", checker_names[kind]);
     if (!program->language)
         return error_set(error, ERROR_INVALID, "checker.language: is required for kind '%s'", checker_names[kind]);
-    return program_check(program, "checker.", reading->folder, error);
+    if (source ? program->main != NULL : !program->main || !json_object_get(program->files, program->main))
+        return error_set(error, ERROR_INVALID, "checker.source: give it, or else files and the main one among them");
+    return check_files(program->files, "checker.files", reading->folder, error);
 }
 
 static json_t *member_or_new(json_t *object, const char *key)
@@ -200,13 +220,16 @@ static bool read_problem(struct reading *reading, json_t *json, GError **error)
         {"rank_by", .choice = &rank_by, .choices = metric_names},
         {"stop_on_failure", .flag = &problem->stop_on_failure},
         {"keep_output_bytes", .count = &problem->keep_output_bytes, .min = 0, .max = 4 * MIB},
+        {"merge_errors", .flag = &problem->merge_errors},
+        {"languages", .array = &problem->languages, .min = 1, .max = 200},
+        {"include", .object = &problem->include},
         {"limits", .object = &part},
         {"checker", .object = &part},
         {"tests", .array = &tests, .min = 1, .max = TESTS_MAX, .required = true},
         {0},
     };
     if (!fields_read(json, "", fields, error) || !read_limits(member_or_new(json, "limits"), &problem->limits, error) ||
-        !read_checker(reading, member_or_new(json, "checker"), error))
+        !read_checker(reading, member_or_new(json, "checker"), error) || !check_languages(reading, error))
         return false;
     problem->rank_by = (enum metric)rank_by;
     json_object_set_new(json, "repeats", json_integer(problem->repeats));
@@ -267,14 +290,47 @@ void problem_unref(struct problem *problem)
     g_atomic_rc_box_release_full(problem, problem_clear);
 }
 
-void problem_list_blobs(const struct problem *problem, json_t *hashes)
+void problem_cache_add(GHashTable *cache, const char *key, struct problem *problem)
 {
+    size_t tests = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, cache);
+    for (void *cached; g_hash_table_iter_next(&iterator, NULL, &cached);)
+        tests += ((const struct problem *)cached)->test_count + CACHED_PROBLEM_TESTS;
+    if (tests > CACHED_TESTS_MAX)
+        g_hash_table_remove_all(cache);
+    g_hash_table_insert(cache, g_strdup(key), problem_ref(problem));
+}
+
+static void list_files(json_t *files, json_t *hashes)
+{
+    const char *name = NULL;
+    json_t *hash = NULL;
+    json_object_foreach(files, name, hash)
+        json_array_append(hashes, hash);
+}
+
+json_t *problem_list_blobs(const struct problem *problem)
+{
+    json_t *hashes = json_array(), *files = NULL;
     for (size_t i = 0; i < problem->test_count; i++) {
         json_array_append_new(hashes, json_string(problem->tests[i].input));
         json_array_append_new(hashes, json_string(problem->tests[i].answer));
     }
-    const char *name = NULL;
-    json_t *hash = NULL;
-    json_object_foreach(problem->checker_program.files, name, hash)
-        json_array_append_new(hashes, json_string(json_string_value(hash)));
+    list_files(problem->checker_program.files, hashes);
+    const char *language = NULL;
+    json_object_foreach(problem->include, language, files)
+        list_files(files, hashes);
+    return hashes;
+}
+
+json_t *problem_included_files(const struct problem *problem, const char *language)
+{
+    json_t *files = json_object_get(problem->include, language);
+    return files ? files : json_object_get(problem->include, "default");
+}
+
+bool problem_allows(const struct problem *problem, const char *language)
+{
+    return !problem->languages || json_has_text(problem->languages, language);
 }

@@ -14,8 +14,10 @@ extern const char *const metric_names[];
 enum checker_kind { CHECKER_TOKENS, CHECKER_LINES, CHECKER_NONE, CHECKER_VALIDATOR, CHECKER_TESTLIB, CHECKER_INTERACTIVE };
 extern const char *const checker_names[];
 
+enum { SOURCE_MAX_KIB = 1024 };
+
 struct limits {
-    int64_t cpu_ms, wall_ms, memory_mib, output_mib, processes;
+    int64_t cpu_ms, wall_ms, memory_mib, output_mib, processes, source_kib;
 };
 
 /* Sources to build: a submission or a checker. Everything is borrowed. */
@@ -40,7 +42,10 @@ struct problem {
     int64_t repeats;
     enum metric rank_by;
     bool stop_on_failure;
+    bool merge_errors; /* standard error goes where the output goes */
     int64_t keep_output_bytes;
+    json_t *languages; /* those allowed, or NULL for all */
+    json_t *include;   /* files that join each submission, by language or under "default" */
     struct limits limits;
     enum checker_kind checker;
     struct program checker_program;
@@ -57,8 +62,12 @@ void problem_unref(struct problem *problem);
 typedef struct problem Problem;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_unref)
 
-/* Adds the hashes of the problem's blobs to a JSON array. */
-void problem_list_blobs(const struct problem *problem, json_t *hashes);
+/* Keeps a reference in a table of problems by key, emptying the table first if it has grown large. */
+void problem_cache_add(GHashTable *cache, const char *key, struct problem *problem);
 
-/* Checks a program's "files" and "main", and that the blobs are in `folder` if one is given. */
-bool program_check(const struct program *program, const char *prefix, const char *folder, GError **error);
+/* An array of the hashes of its blobs. */
+json_t *problem_list_blobs(const struct problem *problem);
+/* Blob hashes by name, or NULL. */
+json_t *problem_included_files(const struct problem *problem, const char *language);
+bool problem_allows(const struct problem *problem, const char *language);
+

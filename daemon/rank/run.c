@@ -135,21 +135,22 @@ int64_t run_metric(const struct run *run, enum metric metric)
     return -1;
 }
 
-static json_t *column_to_json(const struct run_column *column, const void *member)
+const char *run_column_text(const struct run_column *column, const struct run *run)
 {
-    const char *text = NULL;
-    switch (column->type) {
-    case COLUMN_COUNT:
+    const void *member = (const char *)run + column->offset;
+    if (column->type == COLUMN_TEXT)
+        return *(char *const *)member;
+    return *(const int *)member < 0 ? NULL : column->choices[*(const int *)member];
+}
+
+static json_t *column_to_json(const struct run_column *column, const struct run *run)
+{
+    const void *member = (const char *)run + column->offset;
+    if (column->type == COLUMN_COUNT)
         return json_count(*(const int64_t *)member);
-    case COLUMN_FIGURE:
+    if (column->type == COLUMN_FIGURE)
         return json_figure(*(const double *)member);
-    case COLUMN_TEXT:
-        text = *(char *const *)member;
-        break;
-    case COLUMN_CHOICE:
-        text = *(const int *)member < 0 ? NULL : column->choices[*(const int *)member];
-        break;
-    }
+    const char *text = run_column_text(column, run);
     return text ? json_string(text) : json_null();
 }
 
@@ -157,7 +158,7 @@ json_t *run_columns_to_json(const struct run *run)
 {
     json_t *json = json_object();
     for (const struct run_column *column = run_columns; column->name; column++)
-        json_object_set_new_nocheck(json, column->name, column_to_json(column, (const char *)run + column->offset));
+        json_object_set_new_nocheck(json, column->name, column_to_json(column, run));
     return json;
 }
 
@@ -173,7 +174,7 @@ bool run_columns_from_json(json_t *json, struct run *run, GError **error)
                                    .figure = column->type == COLUMN_FIGURE ? member : NULL,
                                    .choice = column->type == COLUMN_CHOICE ? member : NULL,
                                    .text = column->type == COLUMN_TEXT ? &texts[i] : NULL,
-                                   .max = column->type == COLUMN_TEXT ? 16384 : INT64_C(1) << 53,
+                                   .max = column->type == COLUMN_TEXT ? 16384 : ID_NUMBER_MAX,
                                    .choices = column->choices};
     }
     if (!fields_read(json, "runs[].", fields, error))

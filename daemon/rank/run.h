@@ -86,6 +86,8 @@ struct run_column {
     const char *const *choices;
 };
 extern const struct run_column run_columns[];
+/* The value of a text or choice column, or NULL. */
+const char *run_column_text(const struct run_column *column, const struct run *run);
 
 /* A record in which nothing is measured yet. */
 struct run run_blank(void);

@@ -10,3 +10,5 @@ size_t text_clean(char *text, size_t size);
 bool text_clean_file(int fd, GError **error);
 
 size_t text_bom_size(const void *text, size_t size);
+/* A copy without a byte order mark and surrounding white space. */
+char *text_trimmed(const char *text);

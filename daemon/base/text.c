@@ -1,10 +1,15 @@
-#include "daemon/problem/text.h"
+#include "daemon/base/text.h"
 
 enum { CHUNK = 65536 };
 
 size_t text_bom_size(const void *text, size_t size)
 {
     return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+char *text_trimmed(const char *text)
+{
+    return g_strstrip(g_strdup(text + text_bom_size(text, strlen(text))));
 }
 
 static size_t drop_carriage_returns(char *text, size_t start, size_t size)

@@ -1,0 +1,9 @@
+/* A fixed amount of work, some tens of milliseconds of it, that stays within a core's own caches. */
+#pragma once
+
+#include <stdint.h>
+
+/* With this argument, cyclejudge-box does that work and nothing else. */
+#define REFERENCE_OPTION "--reference"
+
+uint64_t reference_work(void);

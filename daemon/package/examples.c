@@ -1,0 +1,126 @@
+/* A package's own submissions: what is expected of each, and judging them. */
+#include "daemon/package/reading.h"
+
+#include "daemon/base/fields.h"
+#include "daemon/judge/toolchain.h"
+
+enum { AC = 1 << VERDICT_AC, WA = 1 << VERDICT_WA, TLE = 1 << VERDICT_TLE, RTE = 1 << VERDICT_RTE, ANY = AC | WA | TLE | RTE };
+
+static const struct {
+    const char *folder;
+    unsigned required, permitted, legacy_permitted;
+} folders[] = {
+    {"accepted", AC, AC, AC},
+    {"wrong_answer", WA, AC | WA, AC | WA},
+    {"time_limit_exceeded", TLE, AC | TLE, AC | WA | TLE},
+    {"run_time_error", RTE, AC | RTE, ANY},
+    {"rejected", WA | TLE | RTE, ANY, ANY},
+    {"brute_force", TLE | RTE, AC | TLE | RTE, AC | TLE | RTE},
+};
+
+unsigned example_verdict_class(enum verdict verdict)
+{
+    /* The format has no names for the other limits. */
+    static const unsigned classes[VERDICT_JE + 1] = {[VERDICT_AC] = AC,   [VERDICT_WA] = WA,   [VERDICT_TLE] = TLE, [VERDICT_MLE] = RTE,
+                                                     [VERDICT_OLE] = RTE, [VERDICT_RTE] = RTE, [VERDICT_SV] = RTE};
+    return classes[verdict];
+}
+
+/* A pattern matches a submission or its folder. It may have * and {a,b}. */
+static bool matches(const char *pattern, const char *path)
+{
+    g_autofree char *escaped = g_regex_escape_string(pattern, -1);
+    g_autoptr(GString) regex = g_string_new(escaped);
+    const char *const translations[][2] = {{"\\*", "[^/]*"}, {"\\{", "("}, {"\\}", ")"}, {",", "|"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(translations); i++)
+        g_string_replace(regex, translations[i][0], translations[i][1], 0);
+    g_string_append(g_string_prepend(regex, "^("), ")(/|$)");
+    return g_regex_match_simple(regex->str, path, 0, 0);
+}
+
+static unsigned verdict_set(const json_t *names, unsigned otherwise)
+{
+    unsigned set = 0;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        int verdict = choice_parse("", json_string_value(json_array_get(names, i)), verdict_names, NULL);
+        set |= verdict < 0 ? 0 : 1U << verdict;
+    }
+    return set ? set : otherwise;
+}
+
+static void replace_text(char **text, const char *value)
+{
+    if (value) {
+        g_free(*text);
+        *text = g_strdup(value);
+    }
+}
+
+static void expect(const struct reading *reading, json_t *rules, struct example *example)
+{
+    g_autofree char *folder = g_strndup(example->path, strcspn(example->path, "/"));
+    example->permitted = ANY;
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        if (!g_ascii_strcasecmp(folder, folders[i].folder)) {
+            example->required = folders[i].required;
+            example->permitted = reading->format == FORMAT_2025 ? folders[i].permitted : folders[i].legacy_permitted;
+        }
+    }
+    bool opted_out = false;
+    const char *pattern = NULL;
+    json_t *rule = NULL;
+    json_object_foreach(rules, pattern, rule) {
+        if (!matches(pattern, example->path))
+            continue;
+        /* A rule for the folder itself replaces the default; others add to it. */
+        unsigned permitted = verdict_set(json_object_get(rule, "permitted"), example->permitted);
+        example->permitted = g_str_equal(pattern, folder) ? permitted : example->permitted & permitted;
+        example->required = verdict_set(json_object_get(rule, "required"), example->required);
+        replace_text(&example->language, get_text(rule, "language") ? language_of_code(get_text(rule, "language")) : NULL);
+        replace_text(&example->main, get_text(rule, "entrypoint"));
+        opted_out |= !g_strcmp0(get_text(rule, "use_for_time_limit"), "false");
+    }
+    if (!example->required && example->permitted != ANY)
+        example->required = example->permitted;
+    example->bounds_time_limit = !opted_out && (reading->format == FORMAT_2025 ? !(example->permitted & TLE) : example->permitted == AC);
+}
+
+GPtrArray *read_examples(struct reading *reading, GError **error)
+{
+    g_autoptr(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)example_free), groups = list_programs(reading, "submissions/");
+    json_auto_t *rules = read_yaml(reading, "submissions/submissions.yaml", error);
+    if (!rules)
+        return NULL;
+    for (guint i = 0; i < groups->len; i++) {
+        g_autoptr(GPtrArray) programs = g_str_has_suffix(groups->pdata[i], "/") ? list_programs(reading, groups->pdata[i]) : g_ptr_array_new();
+        for (guint j = 0; j < programs->len; j++) {
+            const char *path = programs->pdata[j];
+            struct example *example = g_new0(struct example, 1);
+            g_ptr_array_add(examples, example);
+            example->path = g_strndup(path + strlen("submissions/"), strlen(path) - strlen("submissions/") - g_str_has_suffix(path, "/"));
+            expect(reading, rules, example);
+            g_autoptr(GError) fault = NULL;
+            if (!read_program(reading, path, example, &fault))
+                example->skipped = g_strdup(fault->message);
+            if (!example->skipped && !example->required)
+                example->skipped = g_strdup("its folder names no verdict");
+        }
+    }
+    return g_steal_pointer(&examples);
+}
+
+struct measurement *example_judge(struct lane *lane, struct example *example, const struct problem *problem, bool all_tests)
+{
+    g_autoptr(GError) error = NULL;
+    if (!example->skipped && !toolchain_require(lane->judge, example->language, &error))
+        example->skipped = g_strdup(error->message);
+    if (example->skipped)
+        return NULL;
+    json_auto_t *json = json_deep_copy(problem->json);
+    json_object_update_new(json, json_pack("{si sb}", "repeats", 1, "stop_on_failure", !all_tests));
+    g_autoptr(Problem) once = problem_read(json, NULL, NULL);
+    struct measurement *measurement = measurement_new(lane->judge->config, once, &(struct program){example->language, NULL, example->main, example->files});
+    while (!measurement_is_done(measurement))
+        measurement_step(measurement, lane);
+    return measurement;
+}

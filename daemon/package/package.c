@@ -1,0 +1,133 @@
+#include "daemon/package/reading.h"
+
+#include "counters/clock.h"
+
+#include <math.h>
+
+enum { DERIVING_CPU_MS = 60000, DEFAULT_OUTPUT_MIB = 8, OUTPUT_MAX_MIB = 2048 };
+
+void package_free(struct package *package)
+{
+    g_clear_pointer(&package->problem, problem_unref);
+    g_clear_pointer(&package->examples, g_ptr_array_unref);
+    g_free(package);
+}
+
+/* The folders that hold something named by `pattern`, as near the top as any does. */
+static GPtrArray *find_marked_folders(const GPtrArray *paths, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    guint best_depth = G_MAXUINT;
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        g_autofree char *folder = g_regex_match(regex, paths->pdata[i], 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+        guint depth = 0;
+        for (const char *c = folder; c && *c; c++)
+            depth += *c == '/';
+        if (!folder || depth > best_depth)
+            continue;
+        if (depth < best_depth)
+            g_ptr_array_set_size(found, 0);
+        best_depth = depth;
+        if (found->len == 0 || !g_str_equal(found->pdata[found->len - 1], folder))
+            g_ptr_array_add(found, g_steal_pointer(&folder));
+    }
+    return found;
+}
+
+/* Steps into the folders that merely wrap the package. */
+static bool find_root(struct reading *reading, GError **error)
+{
+    g_autoptr(GPtrArray) paths = tree_list(reading->tree, "");
+    g_autoptr(GPtrArray) roots = find_marked_folders(paths, "^((?:[^/]+/)*?)(?:problem\\.yaml$|data/(?:secret|sample)/)");
+    if (roots->len > 1)
+        return error_set(error, ERROR_INVALID, "the archive holds %u problems, such as %s and %s; import them one by one", roots->len,
+                         (const char *)roots->pdata[0], (const char *)roots->pdata[1]);
+    reading->format = roots->len ? FORMAT_LEGACY : FORMAT_PLAIN;
+    if (roots->len)
+        tree_enter(reading->tree, roots->pdata[0]);
+    for (bool wrapped = roots->len == 0; wrapped;) {
+        g_autoptr(GPtrArray) top = list_programs(reading, "");
+        wrapped = top->len == 1 && g_str_has_suffix(top->pdata[0], "/");
+        if (wrapped)
+            tree_enter(reading->tree, top->pdata[0]);
+    }
+    return true;
+}
+
+static struct problem *make_problem(const struct reading *reading, int64_t cpu_ms, GError **error)
+{
+    json_auto_t *json = json_deep_copy(reading->problem);
+    if (cpu_ms > 0)
+        json_object_set_new(json_object_get(json, "limits"), "cpu_ms", json_integer(cpu_ms));
+    return problem_read(json, BLOBS_FOLDER, error);
+}
+
+/* Returns 0 if the package has no solution to go by, or -1. */
+static int64_t derive_time_limit(struct lane *lane, const struct reading *reading, const GPtrArray *examples, GError **error)
+{
+    g_autoptr(Problem) generous = make_problem(reading, DERIVING_CPU_MS, error);
+    g_autofree char *obstacle = NULL;
+    int64_t slowest_ns = 0;
+    bool accepted = false;
+    for (guint i = 0; generous && i < examples->len; i++) {
+        struct example *example = examples->pdata[i];
+        if (!example->bounds_time_limit)
+            continue;
+        g_autoptr(Measurement) measurement = example_judge(lane, example, generous, false);
+        bool as_expected = measurement && (example_verdict_class(measurement->result.verdict) & example->required);
+        for (guint j = 0; as_expected && j < measurement->runs->len; j++)
+            slowest_ns = MAX(slowest_ns, run_at(measurement->runs, j)->cpu_ns);
+        accepted |= as_expected && measurement->result.verdict == VERDICT_AC;
+        if (!as_expected && (!obstacle || measurement)) {
+            g_free(obstacle);
+            obstacle = g_strdup_printf("%s: %s", example->path, !measurement ? example->skipped : measurement->result.reason ? measurement->result.reason : "it was accepted");
+        }
+    }
+    if (generous && !accepted && obstacle)
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "the package has no time limit, and no accepted solution passes to derive one from "
+                    "(%s); give cpu_ms", obstacle);
+    if (!generous || !accepted)
+        return !generous || obstacle ? -1 : 0;
+    double steps = ceil((double)slowest_ns / NS_PER_S * reading->time_multiplier / reading->time_resolution_s);
+    return MAX(llround(fmax(steps, 1) * reading->time_resolution_s * 1000), 1);
+}
+
+static void apply_options(struct reading *reading, const struct package_options *options)
+{
+    json_t *limits = json_object_get(reading->problem, "limits");
+    int64_t ample_mib = MIN(2 * reading->largest_answer_bytes / MIB + 1, OUTPUT_MAX_MIB);
+    if (!json_object_get(limits, "output_mib") && ample_mib > DEFAULT_OUTPUT_MIB)
+        json_object_set_new(limits, "output_mib", json_integer(ample_mib));
+    if (options->memory_mib)
+        json_object_set_new(limits, "memory_mib", json_integer(options->memory_mib));
+    if (options->repeats)
+        json_object_set_new(reading->problem, "repeats", json_integer(options->repeats));
+    if (options->rank_by)
+        json_object_set_new(reading->problem, "rank_by", json_string(options->rank_by));
+}
+
+static struct package *read_package(struct lane *lane, struct reading *reading, const struct package_options *options, GError **error)
+{
+    g_autoptr(Package) package = g_new0(struct package, 1);
+    if (!find_root(reading, error) || !read_metadata(reading, error) || !read_checker(reading, error) || !read_included_files(reading, error) ||
+        !read_tests(reading, error) || !(package->examples = read_examples(reading, error)))
+        return NULL;
+    apply_options(reading, options);
+    bool stated = json_object_get(json_object_get(reading->problem, "limits"), "cpu_ms") != NULL;
+    int64_t cpu_ms = options->cpu_ms || stated ? options->cpu_ms : derive_time_limit(lane, reading, package->examples, error);
+    package->time_limit_source = options->cpu_ms ? "option" : stated ? "package" : cpu_ms ? "derived" : "default";
+    package->problem = cpu_ms < 0 ? NULL : make_problem(reading, cpu_ms, error);
+    return package->problem ? g_steal_pointer(&package) : NULL;
+}
+
+struct package *package_import(struct lane *lane, int archive, const struct package_options *options, GError **error)
+{
+    g_autoptr(Tree) tree = tree_unpack(lane, archive, error);
+    json_auto_t *problem = json_pack("{s{} s{}}", "limits", "checker");
+    struct reading reading = {lane->judge->config, tree, .problem = problem, .checker = CHECKER_TOKENS};
+    struct package *package = tree ? read_package(lane, &reading, options, error) : NULL;
+    json_decref(reading.metadata);
+    return package;
+}

@@ -1,0 +1,188 @@
+/* The programs in a package: its checker, and the files that it adds to submissions. */
+#include "daemon/package/reading.h"
+
+void example_free(struct example *example)
+{
+    g_free(example->path);
+    g_free(example->skipped);
+    g_free(example->language);
+    g_free(example->main);
+    json_decref(example->files);
+    g_free(example);
+}
+
+GPtrArray *list_programs(const struct reading *reading, const char *folder)
+{
+    g_autoptr(GPtrArray) paths = tree_list(reading->tree, folder);
+    GPtrArray *programs = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i], *slash = strchr(path + strlen(folder), '/');
+        g_autofree char *program = slash ? g_strndup(path, (size_t)(slash - path + 1)) : g_strdup(path);
+        if (programs->len == 0 || !g_str_equal(programs->pdata[programs->len - 1], program))
+            g_ptr_array_add(programs, g_steal_pointer(&program));
+    }
+    return programs;
+}
+
+static bool add_file(struct reading *reading, const char *path, const char *name, json_t *files, GError **error)
+{
+    g_autofree char *text = json_object_get(reading->metadata, "constants") ? replace_constants(reading, tree_read(reading->tree, path, NULL)) : NULL;
+    struct hash hash;
+    const char *hex = !text ? tree_store(reading->tree, path, error) : blob_put(BLOBS_FOLDER, text, strlen(text), &hash, error) ? hash.hex : NULL;
+    return hex && json_object_set_new(files, name, json_string(hex)) == 0;
+}
+
+/* Of a folder with its final slash, or of a single file. */
+static bool add_files(struct reading *reading, const char *path, json_t *files, GError **error)
+{
+    if (!g_str_has_suffix(path, "/"))
+        return add_file(reading, path, strrchr(path, '/') ? strrchr(path, '/') + 1 : path, files, error);
+    g_autoptr(GPtrArray) paths = tree_list(reading->tree, path);
+    if (paths->len > PROGRAM_FILES_MAX)
+        return error_set(error, ERROR_TOO_LARGE, "%s: has more than %d files", path, PROGRAM_FILES_MAX);
+    for (guint i = 0; i < paths->len; i++)
+        if (!add_file(reading, paths->pdata[i], (const char *)paths->pdata[i] + strlen(path), files, error))
+            return false;
+    return true;
+}
+
+static bool is_entry_point(const struct language *language, const char *name)
+{
+    return !g_ascii_strcasecmp(name, language->source) || g_str_equal(name, "__main__.py");
+}
+
+static const char *find_main(const struct reading *reading, struct example *program)
+{
+    const struct language *chosen = program->language ? config_language(reading->config, program->language) : NULL;
+    const char *name = NULL, *main = NULL;
+    json_t *hash = NULL;
+    size_t sources = 0;
+    json_object_foreach(program->files, name, hash) {
+        const struct language *language = config_language_of_file(reading->config, name);
+        if (!language || (program->language && language != chosen))
+            continue;
+        if (chosen && language != chosen)
+            return "it mixes languages";
+        chosen = language;
+        sources++;
+        main = !main || is_entry_point(language, name) ? name : main;
+    }
+    if (!chosen || !main)
+        return "its language is not installed";
+    if (!program->main && sources > 1 && !chosen->artifact && !is_entry_point(chosen, main))
+        return "it has several files and none is named as the main one";
+    program->language = program->language ? program->language : g_strdup(chosen->id);
+    if (!program->main || !json_object_get(program->files, program->main)) {
+        g_free(program->main);
+        program->main = g_strdup(main);
+    }
+    return NULL;
+}
+
+bool read_program(struct reading *reading, const char *path, struct example *program, GError **error)
+{
+    program->files = json_object();
+    if (!add_files(reading, path, program->files, error))
+        return false;
+    bool told = program->language != NULL;
+    program->skipped = g_strdup(find_main(reading, program));
+    g_autofree char *main = program->skipped ? NULL : g_str_has_suffix(path, "/") ? g_strconcat(path, program->main, NULL) : g_strdup(path);
+    g_autofree char *text = main && !told && g_str_equal(program->language, "python") ? tree_read(reading->tree, main, NULL) : NULL;
+    if (text && g_regex_match_simple("^#!.*python2", text, G_REGEX_RAW, 0))
+        program->skipped = g_strdup("it is written in Python 2");
+    return true;
+}
+
+static char *find_validator(const struct reading *reading, GError **error)
+{
+    g_autoptr(GPtrArray) recent = list_programs(reading, "output_validator/"), legacy = list_programs(reading, "output_validators/");
+    if (recent->len > 0)
+        return g_strdup(recent->len == 1 && g_str_has_suffix(recent->pdata[0], "/") ? recent->pdata[0] : "output_validator/");
+    /* Loose headers and notes beside a validator are not further validators. */
+    const char *found = NULL;
+    for (guint i = 0; i < legacy->len; i++) {
+        if (!g_str_has_suffix(legacy->pdata[i], "/") && !config_language_of_file(reading->config, legacy->pdata[i]) && legacy->len > 1)
+            continue;
+        if (found) {
+            g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "output_validators: more than one validator is not supported");
+            return NULL;
+        }
+        found = legacy->pdata[i];
+    }
+    if (!found)
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "problem.yaml asks for an output validator, and the package has none");
+    return g_strdup(found && !g_str_has_suffix(found, "/") ? "output_validators/" : found);
+}
+
+/* As Polygon names it, at the top of a plain folder. */
+static char *find_testlib_checker(const struct reading *reading)
+{
+    g_autoptr(GPtrArray) top = list_programs(reading, "");
+    for (guint i = 0; i < top->len; i++)
+        if (g_regex_match_simple("^(check|checker)(/|\\.[^.]+)$", top->pdata[i], G_REGEX_CASELESS, 0) &&
+            (g_str_has_suffix(top->pdata[i], "/") || config_language_of_file(reading->config, top->pdata[i])))
+            return g_strdup(top->pdata[i]);
+    return NULL;
+}
+
+bool read_checker(struct reading *reading, GError **error)
+{
+    g_autoptr(GPtrArray) validator = tree_list(reading->tree, "output_validator/"), statics = tree_list(reading->tree, "static_validator/");
+    g_autoptr(GPtrArray) legacy = tree_list(reading->tree, "output_validators/");
+    if (statics->len > 0)
+        return refuse_feature(error, "static_validator: a static validator");
+    if (reading->format == FORMAT_PLAIN && (tree_has(reading->tree, "interactor.cpp") || tree_has(reading->tree, "interactor.cc")))
+        return refuse_feature(error, "a testlib interactor");
+    if (validator->len > 0 || (reading->format != FORMAT_LEGACY && legacy->len > 0))
+        reading->checker = MAX(reading->checker, CHECKER_VALIDATOR);
+    g_autofree char *path = reading->checker == CHECKER_TOKENS ? find_testlib_checker(reading) : find_validator(reading, error);
+    if (!path)
+        return reading->checker == CHECKER_TOKENS;
+    reading->checker = reading->checker == CHECKER_TOKENS ? CHECKER_TESTLIB : reading->checker;
+
+    g_autoptr(Example) program = g_new0(struct example, 1);
+    if (!read_program(reading, path, program, error) ||
+        (reading->checker == CHECKER_TESTLIB && tree_has(reading->tree, "testlib.h") && !add_files(reading, "testlib.h", program->files, error)))
+        return false;
+    if (json_object_get(program->files, "build") || json_object_get(program->files, "run"))
+        return refuse_feature(error, "%s: a validator with a build or run script", path);
+    if (program->skipped)
+        return error_set(error, ERROR_INVALID, "%s: the checker cannot be used: %s", path, program->skipped);
+    json_object_update_new(json_object_get(reading->problem, "checker"),
+                           json_pack("{ss ss ss sO}", "kind", checker_names[reading->checker], "language", program->language, "main",
+                                     program->main, "files", program->files));
+    return true;
+}
+
+/* A driver takes the place of the main file, and expects the submission under a name that we are not told. */
+static bool check_for_driver(const struct reading *reading, const char *folder, json_t *files, GError **error)
+{
+    const char *name = NULL;
+    json_t *hash = NULL;
+    json_object_foreach(files, name, hash) {
+        const struct language *language = config_language_of_file(reading->config, name);
+        if (language && is_entry_point(language, name))
+            return refuse_feature(error, "%s%s: an included main file", folder, name);
+    }
+    return true;
+}
+
+bool read_included_files(struct reading *reading, GError **error)
+{
+    g_autoptr(GPtrArray) folders = list_programs(reading, "include/");
+    json_auto_t *include = json_object();
+    for (guint i = 0; reading->format != FORMAT_PLAIN && i < folders->len; i++) {
+        const char *folder = folders->pdata[i];
+        g_autofree char *code = g_path_get_basename(folder);
+        const char *language = language_of_code(code);
+        if (!g_str_has_suffix(folder, "/") || (!g_str_equal(code, "default") && !config_language(reading->config, language)))
+            continue;
+        json_object_set_new(include, language, json_object());
+        if (!add_files(reading, folder, json_object_get(include, language), error) ||
+            !check_for_driver(reading, folder, json_object_get(include, language), error))
+            return false;
+    }
+    if (json_object_size(include) > 0)
+        json_object_set(reading->problem, "include", include);
+    return true;
+}

@@ -1,0 +1,42 @@
+/* What the files that read a package share. Each reader adds its part to `problem`, the API's JSON. */
+#pragma once
+
+#include "daemon/package/package.h"
+#include "daemon/package/tree.h"
+
+enum package_format { FORMAT_PLAIN, FORMAT_LEGACY, FORMAT_2025 };
+
+struct reading {
+    const struct config *config;
+    struct tree *tree;
+    enum package_format format;
+    json_t *metadata; /* problem.yaml, or empty */
+    json_t *problem;
+    enum checker_kind checker;
+    int64_t largest_answer_bytes;
+    double time_multiplier, time_resolution_s;
+};
+
+bool read_metadata(struct reading *reading, GError **error);
+bool read_tests(struct reading *reading, GError **error);
+bool read_checker(struct reading *reading, GError **error);
+bool read_included_files(struct reading *reading, GError **error);
+GPtrArray *read_examples(struct reading *reading, GError **error);
+
+/* An empty object if the file is not there. Constants are replaced once the metadata has been read. */
+json_t *read_yaml(const struct reading *reading, const char *path, GError **error);
+/* Returns the text with the package's constants in place of their names, and frees the original. */
+char *replace_constants(const struct reading *reading, char *text);
+/* Our id for one of the format's language codes. */
+const char *language_of_code(const char *code);
+
+/* The programs in a folder: its files, and its subfolders with a final slash. */
+GPtrArray *list_programs(const struct reading *reading, const char *folder);
+/* Fills in the example's files, and its language and main file unless they are set. Where the language
+ * cannot be told, it is skipped. */
+bool read_program(struct reading *reading, const char *path, struct example *program, GError **error);
+void example_free(struct example *example);
+typedef struct example Example;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Example, example_free)
+
+#define refuse_feature(error, format, ...) error_set(error, ERROR_INVALID, format " is not supported" __VA_OPT__(, ) __VA_ARGS__)

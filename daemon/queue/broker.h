@@ -1,0 +1,28 @@
+/* The NATS JetStream work queue between a coordinator and its workers.
+ *
+ * A message holds only a ticket number. Each coordinator has a stream of its own, with a subject and
+ * a consumer for each pool of alike workers. Nothing is lost with the broker's store: both sides
+ * make the stream again, and the coordinator hands out unclaimed jobs anew. */
+#pragma once
+
+#include "daemon/base/config.h"
+
+struct broker;
+struct delivery;
+
+/* Keeps trying in the background if the broker cannot be reached yet. */
+struct broker *broker_open(const struct config *config, GError **error);
+void broker_close(struct broker *broker);
+/* Rises each time the connection is made again. */
+uint64_t broker_reconnections(struct broker *broker);
+bool broker_is_connected(struct broker *broker);
+
+bool broker_publish(struct broker *broker, const char *instance, const char *pool, int64_t ticket, GError **error);
+
+/* Waits up to a second. One thread at a time. */
+struct delivery *broker_fetch(struct broker *broker, const char *instance, const char *pool, int64_t lease_ms);
+/* -1 if the message is not one of ours. */
+int64_t delivery_ticket(const struct delivery *delivery);
+void delivery_in_progress(struct delivery *delivery);
+/* Frees it. One that is not `settled` goes back for another worker. */
+void delivery_finish(struct delivery *delivery, bool settled);

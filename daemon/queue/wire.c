@@ -1,0 +1,126 @@
+#include "daemon/queue/wire.h"
+
+#include "daemon/base/fields.h"
+
+enum { TEXT_MAX = 16384, NAME_MAX_BYTES = 1024, RUNS_MAX = TESTS_MAX * REPEATS_MAX };
+
+static json_t *optional_base64(GBytes *bytes)
+{
+    return bytes ? json_base64(bytes) : NULL;
+}
+
+json_t *job_to_json(const struct job *job)
+{
+    return json_pack("{sI sI sI ss ss so so}", "judging", (json_int_t)job->judging, "step", (json_int_t)job->step, "revision",
+                     (json_int_t)job->revision, "definition_sha256", job->definition.hex, "language", job->language,
+                     "source_base64", json_base64(job->source), "attempts", attempts_to_json(job->attempts));
+}
+
+struct job *job_from_json(json_t *json, json_t **ret_attempts, GError **error)
+{
+    g_autoptr(Job) job = g_new0(struct job, 1);
+    const char *hash = NULL, *language = NULL;
+    const struct field fields[] = {
+        {"judging", .count = &job->judging, .max = ID_NUMBER_MAX, .required = true},
+        {"step", .count = &job->step, .max = ID_NUMBER_MAX, .required = true},
+        {"revision", .count = &job->revision, .max = ID_NUMBER_MAX, .required = true},
+        {"definition_sha256", .text = &hash, .min = 64, .max = 64, .required = true},
+        {"language", .label = &language, .max = NAME_MAX_BYTES, .required = true},
+        {"source_base64", .base64 = &job->source, .required = true},
+        {"attempts", .array = ret_attempts, .min = 1, .max = RUNS_MAX, .required = true},
+        {0},
+    };
+    if (!fields_read(json, "", fields, error))
+        return NULL;
+    g_strlcpy(job->definition.hex, hash, sizeof job->definition.hex);
+    job->language = g_strdup(language);
+    return g_steal_pointer(&job);
+}
+
+static json_t *run_to_json(const struct run *run)
+{
+    json_t *flags = json_array();
+    for (enum flag_kind kind = 0; kind < FLAG_KIND_COUNT; kind++)
+        if (run->flags[kind].raised)
+            json_array_append_new(flags, json_pack("{ss so so}", "kind", flag_kind_names[kind], "observed",
+                                                   json_figure(run->flags[kind].observed), "expected", json_figure(run->flags[kind].expected)));
+    return json_pack("{so so so* so*}", "figures", run_columns_to_json(run), "flags", flags, "output_base64",
+                     optional_base64(run->output), "errors_base64", optional_base64(run->errors));
+}
+
+json_t *outcome_to_json(const struct outcome *outcome)
+{
+    json_t *runs = json_array();
+    for (guint i = 0; i < outcome->runs->len; i++)
+        json_array_append_new(runs, run_to_json(run_at(outcome->runs, i)));
+    return json_pack("{sI sI ss* sb ss* so* ss* ss* ss* so}", "judging", (json_int_t)outcome->judging, "step",
+                     (json_int_t)outcome->step, "fault", outcome->fault, "passing", outcome->passing, "compile_failure",
+                     outcome->compile_failure, "compile_output_base64", optional_base64(outcome->compile_output), "toolchain",
+                     outcome->toolchain, "identity", outcome->identity, "machine_class", outcome->machine_class, "runs", runs);
+}
+
+static bool read_flag(json_t *json, struct run *run, GError **error)
+{
+    int kind = 0;
+    struct flag flag = {.raised = true};
+    const struct field fields[] = {
+        {"kind", .choice = &kind, .choices = flag_kind_names, .required = true},
+        {"observed", .figure = &flag.observed, .max = ID_NUMBER_MAX},
+        {"expected", .figure = &flag.expected, .max = ID_NUMBER_MAX},
+        {0},
+    };
+    if (!fields_read(json, "runs[].flags[].", fields, error))
+        return false;
+    run->flags[kind] = flag;
+    return true;
+}
+
+static bool read_run(json_t *json, struct run *run, GError **error)
+{
+    json_t *figures = NULL, *flags = NULL;
+    const struct field fields[] = {
+        {"figures", .object = &figures, .required = true},
+        {"flags", .array = &flags, .max = FLAG_KIND_COUNT},
+        {"output_base64", .base64 = &run->output},
+        {"errors_base64", .base64 = &run->errors},
+        {0},
+    };
+    bool read = fields_read(json, "runs[].", fields, error) && run_columns_from_json(figures, run, error);
+    for (size_t i = 0; read && i < json_array_size(flags); i++)
+        read = read_flag(json_array_get(flags, i), run, error);
+    return read;
+}
+
+struct outcome *outcome_from_json(json_t *json, GError **error)
+{
+    g_autoptr(Outcome) outcome = outcome_new(0, 0);
+    const char *fault = NULL, *failure = NULL, *toolchain = NULL, *identity = NULL, *machine_class = NULL;
+    json_t *runs = NULL;
+    const struct field fields[] = {
+        {"judging", .count = &outcome->judging, .max = ID_NUMBER_MAX, .required = true},
+        {"step", .count = &outcome->step, .max = ID_NUMBER_MAX, .required = true},
+        {"fault", .text = &fault, .max = TEXT_MAX},
+        {"passing", .flag = &outcome->passing},
+        {"compile_failure", .text = &failure, .max = TEXT_MAX},
+        {"compile_output_base64", .base64 = &outcome->compile_output},
+        {"toolchain", .text = &toolchain, .max = TEXT_MAX},
+        {"identity", .label = &identity, .max = NAME_MAX_BYTES},
+        {"machine_class", .label = &machine_class, .max = NAME_MAX_BYTES},
+        {"runs", .array = &runs, .max = RUNS_MAX},
+        {0},
+    };
+    if (!fields_read(json, "outcome.", fields, error))
+        return NULL;
+    outcome->fault = g_strdup(fault);
+    outcome->compile_failure = g_strdup(failure);
+    outcome->toolchain = g_strdup(toolchain);
+    outcome->identity = g_strdup(identity);
+    outcome->machine_class = g_strdup(machine_class);
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        struct run blank = run_blank();
+        g_array_append_val(outcome->runs, blank);
+        if (!read_run(json_array_get(runs, i), run_at(outcome->runs, i), error))
+            return NULL;
+    }
+    return g_steal_pointer(&outcome);
+}

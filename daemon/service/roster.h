@@ -1,0 +1,54 @@
+/* The workers that have reported to a coordinator, and what each can do. Not thread-safe. */
+#pragma once
+
+#include "daemon/base/config.h"
+#include "daemon/queue/ticket.h"
+
+enum { REFERENCE_READINGS = 15 };
+
+struct ability {
+    const char *machine_class; /* interned */
+    json_t *languages;         /* as GET /v1/languages shows them, by id */
+    json_t *metrics;
+};
+
+/* Leaves the toolchain's version aside. */
+bool ability_meets(const struct ability *ability, const struct need *need);
+const char *ability_toolchain(const struct ability *ability, const char *language);
+
+/* Workers with the same class and toolchains share a subject on the broker. */
+struct pool {
+    char name[17];
+    struct ability ability;
+    int64_t leases; /* of jobs that are published or claimed */
+};
+
+struct worker {
+    char *name;
+    struct pool *pool;
+    json_t *host;
+    int64_t slots, contact_us, contact_real_us;
+    bool drained;  /* by an admin */
+    bool drifting; /* its reference runs stray from its class */
+    bool left;
+    double readings[REFERENCE_READINGS]; /* cycles of the reference program */
+    int64_t reading_count, reading_serial;
+    double drift;
+};
+
+struct roster {
+    const struct config *config;
+    GHashTable *workers, *pools; /* by name */
+};
+
+struct roster roster_new(const struct config *config);
+void roster_clear(struct roster *roster);
+
+/* Takes a worker's report. `ret_held` are the tickets that it is working on. */
+struct worker *roster_report(struct roster *roster, const char *name, json_t *report, json_t **ret_held, GError **error);
+bool worker_is_live(const struct roster *roster, const struct worker *worker);
+/* Whether it gets jobs. A drifting worker does not, unless its class has no other. */
+bool worker_is_active(const struct roster *roster, const struct worker *worker);
+/* The number of jobs that the pool's active workers take at once. */
+int64_t pool_capacity(const struct roster *roster, const struct pool *pool);
+json_t *worker_describe(const struct roster *roster, const struct worker *worker);

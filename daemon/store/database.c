@@ -1,0 +1,264 @@
+#include "daemon/store/connection.h"
+#include "schema/embed.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+EMBED_TEXT(migration_1, "schema/001_initial.sql");
+
+enum { READERS = 4, BATCH_MAX = 128, APPLICATION_ID = 0x436a6467 };
+
+/* A writer that is waiting for its commit. */
+struct member {
+    GError *error;
+    bool done;
+};
+
+struct database {
+    GAsyncQueue *readers;
+
+    gint arriving; /* writers that want the lock */
+    GMutex lock;   /* held from db_write to db_end */
+    struct db *writer;
+
+    GMutex batch_lock;
+    GCond committed;
+    GPtrArray *batch;
+};
+
+/* The daemon may not be allowed into the folders above its own, so paths stay relative. */
+static int keep_path(sqlite3_vfs *vfs, const char *path, int size, char *full)
+{
+    return g_strlcpy(full, path, (size_t)size) < (size_t)size ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
+static void configure_library(void)
+{
+    static sqlite3_vfs vfs;
+    if (vfs.zName)
+        return;
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    vfs = *sqlite3_vfs_find(NULL);
+    vfs.zName = "relative";
+    vfs.xFullPathname = keep_path;
+    sqlite3_vfs_register(&vfs, true);
+}
+
+void db_fail_sqlite(struct db *db)
+{
+    int code = sqlite3_errcode(db->handle), number = sqlite3_system_errno(db->handle);
+    bool of_system = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+    if (code == SQLITE_FULL || (of_system && (number == ENOSPC || number == EDQUOT || number == EFBIG)))
+        db_fail(db, ERROR_DISK_FULL, "the disk is full; nothing was stored");
+    else
+        db_fail(db, ERROR_INTERNAL, "the database failed: %s", sqlite3_errmsg(db->handle));
+}
+
+static void execute(struct db *db, const char *script)
+{
+    if (db_ok(db) && sqlite3_exec(db->handle, script, NULL, NULL, NULL) != SQLITE_OK)
+        db_fail_sqlite(db);
+}
+
+static struct db *connect_to(struct database *database, const char *path, int flags)
+{
+    struct db *db = g_new0(struct db, 1);
+    db->database = database;
+    db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)(void (*)(void))sqlite3_finalize);
+    if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        db_fail_sqlite(db);
+    sqlite3_busy_timeout(db->handle, 10000);
+    return db;
+}
+
+static void disconnect(void *pointer)
+{
+    struct db *db = pointer;
+    g_hash_table_unref(db->statements);
+    sqlite3_close(db->handle);
+    g_clear_error(&db->error);
+    g_free(db);
+}
+
+static void migrate(struct db *db)
+{
+    const char *const migrations[] = {migration_1};
+    const int64_t newest = G_N_ELEMENTS(migrations);
+    int64_t version = db_count(db, "PRAGMA user_version");
+    if (db_count(db, "SELECT count(*) FROM sqlite_schema") > 0 && db_count(db, "PRAGMA application_id") != APPLICATION_ID)
+        db_fail(db, ERROR_INVALID, "the file is not a cyclejudge database");
+    if (version > newest)
+        db_fail(db, ERROR_INVALID,
+                "the database has format %" PRId64 ", from a newer version of cyclejudge; this one reads up to %" PRId64,
+                version, newest);
+    execute(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                "PRAGMA journal_size_limit = 33554432; PRAGMA wal_autocheckpoint = 4000;"
+                "PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST");
+    for (; db_ok(db) && version < newest; version++) {
+        g_autofree char *script = g_strdup_printf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %" PRId64 "; COMMIT",
+                                                  migrations[version], APPLICATION_ID, version + 1);
+        execute(db, script);
+    }
+}
+
+static bool take_error(struct db *db, GError **error)
+{
+    if (!db->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&db->error));
+    return false;
+}
+
+struct database *database_open(const char *path, GError **error)
+{
+    configure_library();
+    struct database *database = g_new0(struct database, 1);
+    database->readers = g_async_queue_new_full(disconnect);
+    database->batch = g_ptr_array_new();
+    database->writer = connect_to(database, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    migrate(database->writer);
+    bool opened = take_error(database->writer, error);
+    for (int i = 0; opened && i < READERS; i++) {
+        struct db *reader = connect_to(database, path, SQLITE_OPEN_READONLY);
+        execute(reader, "PRAGMA temp_store = MEMORY");
+        opened = take_error(reader, error);
+        g_async_queue_push(database->readers, reader);
+    }
+    if (!opened)
+        g_clear_pointer(&database, database_close);
+    return database;
+}
+
+void database_close(struct database *database)
+{
+    g_async_queue_unref(database->readers);
+    disconnect(database->writer);
+    g_ptr_array_unref(database->batch);
+    g_free(database);
+}
+
+bool database_copy(struct database *database, const char *path, GError **error)
+{
+    struct db *copy = connect_to(database, path, SQLITE_OPEN_READWRITE), *db = db_read(database);
+    execute(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    sqlite3_backup *backup = db_ok(copy) ? sqlite3_backup_init(copy->handle, "main", db->handle, "main") : NULL;
+    if (backup)
+        sqlite3_backup_step(backup, -1);
+    if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)
+        db_fail_sqlite(copy);
+    bool copied = db_end(db, error) && take_error(copy, error);
+    disconnect(copy);
+    return copied;
+}
+
+struct db *db_read(struct database *database)
+{
+    struct db *db = g_async_queue_pop(database->readers);
+    db_run(db, "BEGIN");
+    return db;
+}
+
+struct db *db_write(struct database *database)
+{
+    g_atomic_int_inc(&database->arriving);
+    g_mutex_lock(&database->lock);
+    g_atomic_int_add(&database->arriving, -1);
+    struct db *db = database->writer;
+    if (sqlite3_get_autocommit(db->handle))
+        db_run(db, "BEGIN IMMEDIATE");
+    db_run(db, "SAVEPOINT member");
+    return db;
+}
+
+/* A loop that was left early leaves its statement active, which would hold the snapshot. */
+static void reset_statements(struct db *db)
+{
+    for (sqlite3_stmt *statement = NULL; (statement = sqlite3_next_stmt(db->handle, statement));)
+        if (sqlite3_stmt_busy(statement))
+            sqlite3_reset(statement);
+}
+
+/* Gives every waiting writer the outcome of the transaction, which is the writer's error. */
+static void finish_batch(struct database *database)
+{
+    struct db *db = database->writer;
+    if (!sqlite3_get_autocommit(db->handle))
+        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    g_mutex_lock(&database->batch_lock);
+    for (guint i = 0; i < database->batch->len; i++) {
+        struct member *member = database->batch->pdata[i];
+        if (db->error && !member->error)
+            member->error = g_error_copy(db->error);
+        member->done = true;
+    }
+    g_ptr_array_set_size(database->batch, 0);
+    g_cond_broadcast(&database->committed);
+    g_mutex_unlock(&database->batch_lock);
+    g_clear_error(&db->error);
+}
+
+/* A refusal waits for the commit too, since it may rest on what an earlier member wrote. */
+static bool end_write(struct db *db, GError **error)
+{
+    struct database *database = db->database;
+    struct member member = {g_steal_pointer(&db->error), false};
+    g_ptr_array_add(database->batch, &member);
+    /* After some errors SQLite has rolled everything back by itself. */
+    if (member.error && sqlite3_get_autocommit(db->handle))
+        db->error = g_error_copy(member.error);
+    if (member.error)
+        db_run(db, "ROLLBACK TO member");
+    db_run(db, "RELEASE member");
+    if (db->error || g_atomic_int_get(&database->arriving) == 0 || database->batch->len == BATCH_MAX) {
+        db_run(db, "COMMIT");
+        finish_batch(database);
+    }
+    g_mutex_unlock(&database->lock);
+
+    g_mutex_lock(&database->batch_lock);
+    while (!member.done)
+        g_cond_wait(&database->committed, &database->batch_lock);
+    g_mutex_unlock(&database->batch_lock);
+    if (member.error)
+        g_propagate_error(error, member.error);
+    return !member.error;
+}
+
+bool db_end(struct db *db, GError **error)
+{
+    reset_statements(db);
+    if (db == db->database->writer)
+        return end_write(db, error);
+    bool ok = take_error(db, error);
+    db_run(db, "ROLLBACK");
+    g_clear_error(&db->error);
+    g_async_queue_push_front(db->database->readers, db);
+    return ok;
+}
+
+json_t *db_end_with(struct db *db, json_t *value, GError **error)
+{
+    if (db_end(db, error))
+        return value;
+    json_decref(value);
+    return NULL;
+}
+
+bool db_ok(const struct db *db)
+{
+    return !db->error;
+}
+
+void db_fail(struct db *db, enum error_code code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!db->error)
+        db->error = g_error_new_valist(ERROR_DOMAIN, (int)code, format, arguments);
+    va_end(arguments);
+}
+
+GError **db_error(struct db *db)
+{
+    return db->error ? NULL : &db->error;
+}

@@ -1,0 +1,28 @@
+/* Everything that the daemon keeps: the database, the tests, and caches of both. */
+#pragma once
+
+#include "daemon/problem/problem.h"
+#include "daemon/store/db.h"
+
+/* Relative to the private data folder, which is the working directory. */
+#define DATABASE_FILE "cyclejudge.db"
+
+struct store {
+    struct database *database;
+    json_t *settings;
+    struct boards *boards;
+
+    GMutex lock;          /* over the rest */
+    GHashTable *tokens;   /* those not revoked, by hash */
+    GHashTable *problems; /* recently used revisions, by the hash of their definition */
+};
+
+struct store *store_open(GError **error);
+void store_close(struct store *store);
+
+/* A consistent copy of the database, as a file that vanishes when it is closed. */
+int store_snapshot(struct store *store, GError **error);
+/* The hashes of the blobs that something refers to. */
+json_t *store_list_blobs(struct db *db, const struct page *page);
+/* Removes the others, unless they were used within `grace_s`. */
+void store_sweep(struct store *store, int64_t grace_s);

@@ -1,0 +1,242 @@
+/* Each measuring core has two hands, so that one builds or commits while the other measures. The calling
+ * thread reports to the coordinator, and one more runs the reference program. */
+#include "daemon/worker/worker.h"
+
+#include "daemon/base/log.h"
+#include "daemon/judge/measurement.h"
+#include "daemon/judge/toolchain.h"
+#include "daemon/queue/wire.h"
+#include "daemon/worker/supplies.h"
+
+#include <inttypes.h>
+
+enum { HANDS_PER_CORE = 2, NAP_US = 100000, REPORT_MAX_US = 1000000, CALL_S = 30, LAST_TRIES = 10 };
+
+struct worker {
+    const struct worker_setup *setup;
+    struct supplies *supplies;
+    GAsyncQueue *lanes; /* the idle ones */
+    json_t *languages;
+    int slots;
+    atomic_bool refused;
+    atomic_int hands_at_work;
+    /* One request for a job at a time, so that jobs go round the workers. */
+    GMutex fetching;
+
+    GMutex lock;   /* over the rest */
+    json_t *terms; /* the coordinator's last reply, or NULL while it cannot be reached */
+    GPtrArray *held;
+    int64_t reference_cycles, reference_serial;
+};
+
+static bool is_stopping(const struct worker *worker)
+{
+    return *worker->setup->stopping || worker->refused;
+}
+
+static json_t *current_terms(struct worker *worker)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+    return json_incref(worker->terms);
+}
+
+static struct delivery *fetch(struct worker *worker)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->fetching);
+    json_auto_t *terms = current_terms(worker);
+    if (is_stopping(worker))
+        return NULL;
+    if (get_bool(terms, "active"))
+        return broker_fetch(worker->setup->broker, get_text(terms, "instance"), get_text(terms, "pool"), get_count(terms, "lease_ms"));
+    g_usleep(NAP_US);
+    return NULL;
+}
+
+static struct outcome *carry_out(struct worker *worker, struct client *client, struct lane *builder, struct job *job, const json_t *attempts)
+{
+    g_autoptr(GError) error = NULL;
+    job->problem = supplies_problem(worker->supplies, client, job, &error);
+    job->attempts = job->problem ? attempts_from_json(attempts, job->problem, &error) : NULL;
+    if (error)
+        return outcome_of_fault(job, error);
+    /* A lane that is free anyway does the building too. */
+    struct lane *lane = g_async_queue_try_pop(worker->lanes);
+    struct outcome *outcome = lane ? NULL : job_build(builder, job);
+    if (outcome)
+        return outcome;
+    lane = lane ? lane : g_async_queue_pop(worker->lanes);
+    outcome = job_run(lane, job);
+    g_async_queue_push(worker->lanes, lane);
+    return outcome;
+}
+
+/* A coordinator that is restarting still takes the result, so it is worth waiting for. */
+static bool commit(struct worker *worker, struct client *client, int64_t ticket, const struct outcome *outcome, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/v1/jobs/%" PRId64 "/result", ticket);
+    json_auto_t *body = outcome_to_json(outcome);
+    for (int tries_left = LAST_TRIES;; tries_left -= is_stopping(worker)) {
+        json_auto_t *reply = client_call(client, &(struct call){"POST", path, .json = body, .timeout_s = CALL_S}, error);
+        if (reply || error_code(*error) != ERROR_UNAVAILABLE || tries_left == 0)
+            return reply != NULL;
+        g_clear_error(error);
+        g_usleep(2L * NAP_US);
+    }
+}
+
+/* Returns whether the message is done with. */
+static bool do_job(struct worker *worker, struct client *client, struct lane *builder, int64_t ticket)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = g_strdup_printf("/v1/jobs/%" PRId64 "/claim", ticket);
+    json_auto_t *claim = json_pack("{ss}", "worker", worker->setup->name);
+    json_auto_t *reply = client_call(client, &(struct call){"POST", path, .json = claim, .timeout_s = CALL_S}, &error);
+    json_t *attempts = NULL;
+    g_autoptr(Job) job = reply ? job_from_json(reply, &attempts, &error) : NULL;
+    g_autoptr(Outcome) outcome = job ? carry_out(worker, client, builder, job, attempts) : NULL;
+    if ((outcome && commit(worker, client, ticket, outcome, &error)) || error_code(error) == ERROR_CONFLICT)
+        return true;
+    log_event("job_returned", "{ss}", "error", error->message);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+    g_clear_pointer(&worker->terms, json_decref);
+    return false;
+}
+
+static void rest(struct worker *worker, struct lane *builder)
+{
+    struct lane *lane = g_async_queue_try_pop(worker->lanes);
+    lane_rest(builder);
+    if (lane) {
+        lane_rest(lane);
+        g_async_queue_push(worker->lanes, lane);
+    }
+}
+
+static void *work(void *pointer)
+{
+    struct worker *worker = pointer;
+    g_autoptr(Client) client = client_new(worker->setup->server, worker->setup->token);
+    g_auto(Lane) builder = lane_open(worker->setup->judge, BOX_SERVICE_CORE);
+    while (!is_stopping(worker)) {
+        struct delivery *delivery = fetch(worker);
+        if (!delivery) {
+            rest(worker, &builder);
+            continue;
+        }
+        g_mutex_lock(&worker->lock);
+        g_ptr_array_add(worker->held, delivery);
+        g_mutex_unlock(&worker->lock);
+        bool settled = delivery_ticket(delivery) < 0 || do_job(worker, client, &builder, delivery_ticket(delivery));
+        g_mutex_lock(&worker->lock);
+        g_ptr_array_remove_fast(worker->held, delivery);
+        g_mutex_unlock(&worker->lock);
+        delivery_finish(delivery, settled);
+    }
+    worker->hands_at_work--;
+    return NULL;
+}
+
+static void *watch_drift(void *pointer)
+{
+    struct worker *worker = pointer;
+    for (int64_t last_us = 0; !is_stopping(worker); g_usleep(NAP_US)) {
+        json_auto_t *terms = current_terms(worker);
+        if (!terms || (last_us && g_get_monotonic_time() - last_us < get_count(terms, "reference_s") * G_USEC_PER_SEC))
+            continue;
+        struct lane *lane = g_async_queue_pop(worker->lanes);
+        g_autoptr(Measurement) reference = measurement_of_reference(worker->setup->judge, 1, NULL);
+        while (reference && !measurement_is_done(reference))
+            measurement_step(reference, lane);
+        g_async_queue_push(worker->lanes, lane);
+        last_us = g_get_monotonic_time();
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+        worker->reference_cycles = reference && reference->result.has_score ? reference->result.score.cycles : 0;
+        worker->reference_serial = g_get_real_time();
+    }
+    return NULL;
+}
+
+static json_t *compose_report(struct worker *worker, bool leaving)
+{
+    json_t *held = json_array(), *host = judge_describe(worker->setup->judge);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+    for (guint i = 0; i < worker->held->len; i++) {
+        delivery_in_progress(worker->held->pdata[i]);
+        json_array_append_new(held, json_integer(delivery_ticket(worker->held->pdata[i])));
+    }
+    return json_pack("{so sO si so sI sI sb}", "host", host, "languages", worker->languages, "slots", worker->slots, "held", held,
+                     "reference_cycles", (json_int_t)worker->reference_cycles, "reference_serial", (json_int_t)worker->reference_serial,
+                     "leaving", leaving);
+}
+
+/* Returns the time until the next report is due. */
+static int64_t report(struct worker *worker, struct client *client, bool leaving, GError **error)
+{
+    g_autofree char *path = g_strconcat("/v1/workers/", worker->setup->name, NULL);
+    json_auto_t *body = compose_report(worker, leaving);
+    json_t *terms = client_call(client, &(struct call){"PUT", path, .json = body, .timeout_s = CALL_S}, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+    if (terms && get_bool(terms, "active") != get_bool(worker->terms, "active"))
+        log_event(get_bool(terms, "active") ? "worker_active" : "worker_drained", "{ss}", "worker", worker->setup->name);
+    json_decref(worker->terms);
+    worker->terms = terms;
+    return terms ? MIN(get_count(terms, "lease_ms") * 1000 / 4, REPORT_MAX_US) : 2L * NAP_US;
+}
+
+static bool keep_reporting(struct worker *worker, GError **error)
+{
+    g_autoptr(Client) client = client_new(worker->setup->server, worker->setup->token);
+    g_autoptr(GError) refusal = NULL;
+    bool reachable = true;
+    for (int64_t due_us = 0; worker->hands_at_work > 0; g_usleep(NAP_US / 2)) {
+        if (g_get_monotonic_time() < due_us || refusal)
+            continue;
+        g_autoptr(GError) fault = NULL;
+        due_us = g_get_monotonic_time() + report(worker, client, is_stopping(worker), &fault);
+        if (fault && reachable)
+            log_event("report_failed", "{ss}", "error", fault->message);
+        reachable = !fault;
+        if (fault && error_code(fault) != ERROR_UNAVAILABLE && error_code(fault) != ERROR_INTERNAL) {
+            refusal = g_steal_pointer(&fault);
+            worker->refused = true;
+        }
+    }
+    if (refusal)
+        return error_set(error, error_code(refusal), "the coordinator refuses this worker: %s", refusal->message);
+    report(worker, client, true, NULL);
+    return true;
+}
+
+static void lane_free(void *lane)
+{
+    lane_close(lane);
+    g_free(lane);
+}
+
+bool worker_run(const struct worker_setup *setup, GError **error)
+{
+    struct judge *judge = setup->judge;
+    if (CPU_COUNT(&judge->cores.measuring) == 0)
+        return error_set(error, ERROR_INVALID, "cores: a worker needs at least one");
+    if (!blobs_prepare(CACHE_FOLDER, error))
+        return false;
+    struct worker worker = {setup, supplies_new(judge, setup->server, setup->token), g_async_queue_new_full(lane_free),
+                            toolchains_offered(judge), HANDS_PER_CORE * CPU_COUNT(&judge->cores.measuring), .held = g_ptr_array_new()};
+    for_each_cpu(core, &judge->cores.measuring) {
+        struct lane lane = lane_open(judge, core);
+        g_async_queue_push(worker.lanes, g_memdup2(&lane, sizeof lane));
+    }
+    worker.hands_at_work = worker.slots;
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    for (int i = 0; i <= worker.slots; i++)
+        g_ptr_array_add(threads, g_thread_new("worker", i < worker.slots ? work : watch_drift, &worker));
+    bool accepted = keep_reporting(&worker, error);
+    for (guint i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
+    g_async_queue_unref(worker.lanes);
+    g_ptr_array_unref(worker.held);
+    json_decref(worker.terms);
+    json_decref(worker.languages);
+    supplies_free(worker.supplies);
+    return accepted;
+}
