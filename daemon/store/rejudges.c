@@ -1,5 +1,6 @@
 #include "daemon/store/rejudges.h"
 
+#include "daemon/rank/score.h"
 #include "daemon/store/contests.h"
 #include "daemon/store/problems.h"
 

@@ -1,0 +1,73 @@
+# `make help` lists the targets.
+
+VERSION := 1.0.0
+BUILD ?= build
+PREFIX ?= /usr/local
+PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
+JOBS := -j$(shell nproc)
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LIBRARIES := glib-2.0 jansson sqlite3 libmicrohttpd libsodium libarchive yaml-0.1 libcurl libsystemd
+LANGUAGE = -std=gnu2x -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I glib-2.0 2>/dev/null)) \
+	-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter \
+	-Wno-missing-field-initializers $(WERROR)
+LINKING = $(LDFLAGS) -Wl,-z,relro,-z,now -Wl,--as-needed
+DAEMON_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lnats -lm -pthread
+
+objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(1))
+BOX_SOURCES := $(wildcard counters/*.c) $(filter-out sandbox/client.c,$(wildcard sandbox/*.c))
+CORE_SOURCES := $(wildcard counters/*.c daemon/*/*.c) sandbox/client.c sandbox/protocol.c
+API_SOURCES := $(filter-out api/cli/main.c,$(wildcard api/*/*.c))
+LIBRARY := $(BUILD)/libcyclejudge.a
+
+.PHONY: all help clean install deb demo
+all: $(BUILD)/cyclejudge $(BUILD)/cyclejudge-box ## Build the daemon and the launcher
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile tests/tests.mk | expand -t 14
+
+$(BUILD)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -c -o $@ $<
+
+$(BUILD)/box/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
+
+$(LIBRARY): $(call objects,$(CORE_SOURCES) $(API_SOURCES),obj)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/cyclejudge: $(BUILD)/obj/api/cli/main.o $(LIBRARY)
+	$(CC) $(SANITIZE) $(LINKING) -o $@ $^ $(DAEMON_LIBS)
+
+# Static, because every box is a fork of it and pays for each of its mappings.
+$(BUILD)/cyclejudge-box: $(call objects,$(BOX_SOURCES),box)
+	$(CC) $(LINKING) -static -o $@ $^ -lseccomp -lm
+
+# Files that are compiled into the program.
+$(BUILD)/obj/daemon/base/config.o: schema/defaults.conf
+$(BUILD)/obj/daemon/store/database.o: $(wildcard schema/*.sql)
+$(BUILD)/obj/daemon/judge/build.o: daemon/judge/JarBuilder.java
+$(BUILD)/obj/api/web/assets.o: schema/openapi.yaml $(wildcard api/web/*.js api/web/*.css api/web/*.html)
+
+-include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+
+clean: ## Remove what was built
+	rm -rf $(BUILD)
+
+install: all ## Install beneath DESTDIR and PREFIX
+	deploy/install "$(BUILD)" "$(DESTDIR)" "$(PREFIX)"
+
+deb: ## Build a Debian package
+	deploy/dependencies build package
+	$(MAKE) $(JOBS) all
+	deploy/debian/build "$(BUILD)" "$(VERSION)"
+
+demo: ## Start a daemon, judge the example's solutions and print their ranking (as root)
+	deploy/dependencies build
+	$(MAKE) -s $(JOBS) all
+	deploy/demo/run "$(BUILD)/cyclejudge" $(if $(KEEP),--keep)
+
+-include tests/tests.mk
