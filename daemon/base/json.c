@@ -43,7 +43,7 @@ json_t *json_time(int64_t time_us)
 
 char *json_compact(const json_t *value)
 {
-    return json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
+    return json_dumps(value, JSON_FORMAT);
 }
 
 int64_t get_count(const json_t *object, const char *key)

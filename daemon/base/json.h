@@ -13,6 +13,7 @@ json_t *json_text(const void *bytes, size_t size);
 json_t *json_base64(GBytes *bytes);
 /* Microseconds since 1970 as RFC 3339. */
 json_t *json_time(int64_t time_us);
+#define JSON_FORMAT (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10))
 char *json_compact(const json_t *value);
 
 /* Members of an object that we made ourselves. */

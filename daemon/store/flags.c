@@ -68,6 +68,11 @@ json_t *flags_describe(struct store *store, struct db *db, int64_t id, bool fell
     return explain(row);
 }
 
+int64_t flags_count_open(struct db *db)
+{
+    return db_count(db, "SELECT count(*) FROM flags WHERE state = 'open'");
+}
+
 static void decide(struct db *db, const struct review *review, int64_t flag)
 {
     db_run(db, "UPDATE flags SET state = ? WHERE id = ?", flag_state_names[review->decision], flag);

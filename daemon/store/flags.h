@@ -17,6 +17,8 @@ json_t *flags_list(struct db *db, const struct flag_filter *filter, const struct
 /* With `fellows`, also every run of the same test in the same judging. */
 json_t *flags_describe(struct store *store, struct db *db, int64_t id, bool fellows);
 
+int64_t flags_count_open(struct db *db);
+
 struct review {
     int64_t flag, submission; /* one of them is -1; a submission stands for all its open flags */
     enum decision decision;

@@ -1,0 +1,122 @@
+#include "api/http/request.h"
+
+enum { SMALL_BODY_VALUES = 1000, FIELDS_MAX = 16, LIST_LIMIT = 100, LIST_LIMIT_MAX = 1000, CURSOR_MAX = 200 };
+
+void request_clear(struct request *request)
+{
+    g_free(request->id);
+    json_decref(request->query);
+    if (request->body)
+        g_string_free(request->body, true);
+    if (request->reply.text)
+        g_string_free(request->reply.text, true);
+    g_free(request->reply.location);
+    close_pointer(&request->spool);
+    close_pointer(&request->reply.file);
+    request->traffic->waiters -= request->waiting.reserved;
+}
+
+json_t *request_json(struct request *request, size_t values_max, GError **error)
+{
+    if (request->spool < 0)
+        return json_parse_object(request->body->str, request->body->len, values_max, error);
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(request->spool, false, error);
+    return file ? json_parse_object(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), values_max, error) : NULL;
+}
+
+json_t *request_fields(struct request *request, const struct field *fields, GError **error)
+{
+    json_auto_t *body = request_json(request, SMALL_BODY_VALUES, error);
+    return body && fields_read(body, "", fields, error) ? g_steal_pointer(&body) : NULL;
+}
+
+int request_file(struct request *request, GError **error)
+{
+    if (request->spool < 0)
+        request->spool = file_in_memory(request->body->str, request->body->len, error);
+    return request->spool;
+}
+
+bool request_query(struct request *request, const struct field *fields, GError **error)
+{
+    for (const struct field *field = fields; field->name; field++) {
+        const char *text = get_text(request->query, field->name);
+        json_t *typed = text && (field->count || field->figure || field->flag) ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+        if (typed)
+            json_object_set_new(request->query, field->name, typed);
+    }
+    return fields_read(request->query, "", fields, error);
+}
+
+bool request_page(struct request *request, const struct field *fields, int64_t limit_max, struct page *page, GError **error)
+{
+    struct field all[FIELDS_MAX] = {{"limit", .count = &page->limit, .min = 1, .max = limit_max ? limit_max : LIST_LIMIT_MAX},
+                                    {"cursor", .text = &page->cursor, .max = CURSOR_MAX}};
+    for (size_t i = 0; fields && fields[i].name; i++)
+        all[i + 2] = fields[i];
+    page->limit = page->limit ? page->limit : LIST_LIMIT;
+    return request_query(request, all, error);
+}
+
+int64_t request_number(const struct request *request, GError **error)
+{
+    gint64 number = -1;
+    if (!g_ascii_string_to_signed(request->id, 10, 0, ID_NUMBER_MAX, &number, NULL))
+        g_set_error(error, ERROR_DOMAIN, ERROR_NOT_FOUND, "'%.100s' is not an id; those are whole numbers", request->id);
+    return number;
+}
+
+struct db *request_read(const struct request *request)
+{
+    return db_read(request->service->store->database);
+}
+
+json_t *request_list(struct request *request, json_t *(*list)(struct db *db, const struct page *page), GError **error)
+{
+    struct page page = {0};
+    if (!request_page(request, NULL, 0, &page, error))
+        return NULL;
+    struct db *db = request_read(request);
+    return db_end_with(db, list(db, &page), error);
+}
+
+bool request_reserve_wait(struct request *request, GError **error)
+{
+    int64_t most = request->service->config->waiters_max;
+    request->waiting.reserved = true;
+    return ++request->traffic->waiters <= most ||
+           error_set(error, ERROR_UNAVAILABLE, "wait: %" PRId64 " requests are waiting already; ask without it", most);
+}
+
+json_t *reply_text(struct request *request, const char *type, GString *text)
+{
+    request->reply.type = type;
+    request->reply.text = text;
+    return NULL;
+}
+
+json_t *reply_file(struct request *request, int fd)
+{
+    request->reply.type = "application/octet-stream";
+    request->reply.file = fd;
+    return NULL;
+}
+
+json_t *reply_later(struct request *request, int64_t submission, double wait_s, handler *resume)
+{
+    request->waiting.submission = submission;
+    request->waiting.until_us = g_get_monotonic_time() + (int64_t)(wait_s * G_USEC_PER_SEC);
+    request->waiting.resume = resume;
+    return NULL;
+}
+
+static int append(const char *bytes, size_t size, void *text)
+{
+    g_string_append_len(text, bytes, (gssize)size);
+    return 0;
+}
+
+void json_append_to(GString *text, const json_t *value)
+{
+    json_dump_callback(value, append, text, JSON_FORMAT);
+}

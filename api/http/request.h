@@ -1,0 +1,74 @@
+/* One HTTP request, as its handler sees it. */
+#pragma once
+
+#include "daemon/base/fields.h"
+#include "daemon/base/files.h"
+#include "daemon/service/service.h"
+
+enum { WAIT_MAX_S = 3600 };
+
+struct request;
+
+/* Returns the reply's JSON. NULL means an error, or that one of the reply_ functions has been called. */
+typedef json_t *handler(struct request *request, GError **error);
+
+/* What the server has counted since start-up. */
+struct traffic {
+    atomic_int connections, waiters;
+    atomic_int_fast64_t replies[6]; /* by the first digit of the status */
+};
+
+struct request {
+    struct service *service;
+    struct traffic *traffic;
+    struct token token;
+    char *id;      /* the variable part of the path */
+    json_t *query; /* of texts */
+    const char *content_type, *idempotency_key;
+    GString *body;
+    int spool; /* holds the body instead, unless it is -1 */
+
+    struct reply {
+        unsigned status;
+        const char *type;
+        GString *text;
+        int file; /* in place of the text, unless it is -1 */
+        char *location;
+    } reply;
+
+    struct waiting {
+        bool reserved;
+        int64_t submission, until_us;
+        handler *resume;
+    } waiting;
+};
+
+void request_clear(struct request *request);
+
+/* The body as an object. It has at most `values_max` values, nested ones included. */
+json_t *request_json(struct request *request, size_t values_max, GError **error);
+/* Reads a small body against its fields, whose texts belong to the result. */
+json_t *request_fields(struct request *request, const struct field *fields, GError **error);
+/* The body as a file that belongs to the request. */
+int request_file(struct request *request, GError **error);
+
+/* Reads the query against its fields. With a page, `limit` and `cursor` are among them. */
+bool request_query(struct request *request, const struct field *fields, GError **error);
+bool request_page(struct request *request, const struct field *fields, int64_t limit_max, struct page *page, GError **error);
+/* The path's id as a number, or -1 and ERROR_NOT_FOUND. */
+int64_t request_number(const struct request *request, GError **error);
+
+/* Answers with a page of one of the store's plain lists. */
+json_t *request_list(struct request *request, json_t *(*list)(struct db *db, const struct page *page), GError **error);
+struct db *request_read(const struct request *request);
+
+/* Takes one of the places for waiting requests. */
+bool request_reserve_wait(struct request *request, GError **error);
+
+/* These return NULL, for the handler to return. They take over the text or file. */
+json_t *reply_text(struct request *request, const char *type, GString *text);
+json_t *reply_file(struct request *request, int fd);
+/* Calls `resume` for the reply once the submission is done, or after `wait_s`. */
+json_t *reply_later(struct request *request, int64_t submission, double wait_s, handler *resume);
+
+void json_append_to(GString *text, const json_t *value);

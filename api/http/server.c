@@ -1,0 +1,288 @@
+#include "api/http/server.h"
+
+#include "api/http/exchange.h"
+#include "api/http/links.h"
+
+#include <sys/eventfd.h>
+
+enum {
+    HANDLERS = 96,
+    HEAVY_HANDLERS = 3, /* for spooled bodies, each of which takes a few times its size to parse */
+    SURPLUS_CONNECTIONS = 128,
+    FINISH_BUCKETS = 4096,
+    SLOWEST_BYTES_PER_S = 65536,
+};
+#define TICK_US (G_TIME_SPAN_SECOND / 2)
+#define LAST_REPLIES_US (2 * G_TIME_SPAN_SECOND)
+
+struct server {
+    struct service *service;
+    const struct dialect *const *dialects;
+    struct traffic traffic;
+    struct MHD_Daemon *daemon;
+    GThread *thread;
+    GThreadPool *handlers, *heavy_handlers;
+    GAsyncQueue *returned; /* exchanges that a handler is done with */
+    int wake;
+    atomic_bool woken, stopping, any_finished;
+    atomic_uint_fast64_t finishes[FINISH_BUCKETS]; /* of submissions, by the rest of their id */
+
+    /* The thread's own. */
+    struct links links;
+    GPtrArray *waiting;
+    int64_t suspended, exchanges, tick_us, first_timeout_us;
+};
+
+static void wake(struct server *server)
+{
+    if (!atomic_exchange(&server->woken, true))
+        eventfd_write(server->wake, 1);
+}
+
+void server_note_finished(int64_t submission, void *pointer)
+{
+    struct server *server = pointer;
+    server->finishes[submission % FINISH_BUCKETS]++;
+    server->any_finished = true;
+    if (server->traffic.waiters > 0)
+        wake(server);
+}
+
+static uint64_t finishes_of(struct server *server, const struct exchange *exchange)
+{
+    return server->finishes[exchange->request.waiting.submission % FINISH_BUCKETS];
+}
+
+/* The count is read first, so that a finish after the look at the database changes it. */
+static bool wait_is_over(struct server *server, struct exchange *exchange)
+{
+    const struct waiting *waiting = &exchange->request.waiting;
+    exchange->finishes_seen = finishes_of(server, exchange);
+    if (server->stopping || g_get_monotonic_time() >= waiting->until_us)
+        return true;
+    struct db *db = request_read(&exchange->request);
+    bool done = submissions_is_done(db, waiting->submission);
+    return !db_end(db, NULL) || done;
+}
+
+static void handle(void *item, void *pointer)
+{
+    struct server *server = pointer;
+    struct exchange *exchange = item;
+    if (!exchange->handled)
+        exchange_handle(exchange);
+    exchange->handled = true;
+    if (exchange->request.waiting.resume && wait_is_over(server, exchange))
+        exchange_resume(exchange);
+    g_async_queue_push(server->returned, exchange);
+    wake(server);
+}
+
+static struct link *link_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static int64_t request_us(const struct server *server)
+{
+    return server->service->config->request_s * G_USEC_PER_SEC;
+}
+
+/* It may be silent for the request time first, and then has as long again for its headers. */
+static void await_request(const struct server *server, struct link *link)
+{
+    link->deadline_us = g_get_monotonic_time() + (link->surplus ? TICK_US : 2 * request_us(server));
+}
+
+static void on_connection(void *pointer, struct MHD_Connection *connection, void **context, enum MHD_ConnectionNotificationCode code)
+{
+    struct server *server = pointer;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        struct link *link = *context = links_add(&server->links, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        link->surplus = server->links.open.length > server->service->config->connections_max;
+        await_request(server, link);
+    } else {
+        links_remove(&server->links, *context);
+    }
+    server->traffic.connections = (int)server->links.open.length;
+}
+
+static enum MHD_Result reply(struct server *server, struct exchange *exchange, bool closing)
+{
+    struct link *link = link_of(exchange->connection);
+    int64_t size = 0;
+    enum MHD_Result queued = exchange_reply(exchange, closing || link->surplus || server->stopping, &size);
+    link->deadline_us = g_get_monotonic_time() + request_us(server) + size * G_USEC_PER_SEC / SLOWEST_BYTES_PER_S;
+    return queued;
+}
+
+static enum MHD_Result begin(struct server *server, struct exchange *exchange)
+{
+    struct link *link = link_of(exchange->connection);
+    server->exchanges++;
+    link->deadline_us = g_get_monotonic_time() + request_us(server);
+    if (link->surplus) {
+        g_clear_error(&exchange->error);
+        g_set_error(&exchange->error, ERROR_DOMAIN, ERROR_UNAVAILABLE, "there are %" PRId64 " connections already",
+                    server->service->config->connections_max);
+    }
+    if (!exchange->error || exchange_has_small_body(exchange))
+        return MHD_YES;
+    links_linger(&server->links, link);
+    return reply(server, exchange, true);
+}
+
+static enum MHD_Result on_request(void *pointer, struct MHD_Connection *connection, const char *path, const char *method,
+                                  const char *version, const char *bytes, size_t *size, void **context)
+{
+    struct server *server = pointer;
+    struct exchange *exchange = *context;
+    if (!exchange)
+        return begin(server, *context = exchange_begin(server->service, &server->traffic, server->dialects, connection, method, path));
+    struct link *link = link_of(connection);
+    if (*size > 0) {
+        exchange_take(exchange, bytes, *size);
+        int64_t earned_us = (int64_t)*size * G_USEC_PER_SEC / SLOWEST_BYTES_PER_S;
+        link->deadline_us = exchange->error ? MIN(link->deadline_us, g_get_monotonic_time() + 4 * TICK_US) : link->deadline_us + earned_us;
+        *size = 0;
+        return MHD_YES;
+    }
+    if (server->stopping && !exchange->handled && !exchange->error)
+        service_is_ready(server->service, &exchange->error);
+    if (exchange->handled || exchange->error)
+        return reply(server, exchange, false);
+    link->deadline_us = INT64_MAX;
+    server->suspended++;
+    MHD_suspend_connection(connection);
+    g_thread_pool_push(exchange->request.spool >= 0 ? server->heavy_handlers : server->handlers, exchange, NULL);
+    return MHD_YES;
+}
+
+static void on_completion(void *pointer, struct MHD_Connection *connection, void **context, enum MHD_RequestTerminationCode code)
+{
+    struct server *server = pointer;
+    server->exchanges -= *context != NULL;
+    g_clear_pointer(context, exchange_free);
+    await_request(server, link_of(connection));
+}
+
+/* Paths are decoded after they are split, so that %2F and %00 cannot pass for something else. */
+static size_t keep_escaped(void *unused, struct MHD_Connection *connection, char *text)
+{
+    return strlen(text);
+}
+
+static bool has_hung_up(const struct exchange *exchange)
+{
+    return poll(&(struct pollfd){link_of(exchange->connection)->fd, POLLRDHUP, 0}, 1, 0) > 0;
+}
+
+static void review_waiting(struct server *server, bool ticking)
+{
+    int64_t now_us = g_get_monotonic_time();
+    if (!atomic_exchange(&server->any_finished, false) && !ticking && !server->stopping && now_us < server->first_timeout_us)
+        return;
+    server->first_timeout_us = INT64_MAX;
+    for (guint i = server->waiting->len; i-- > 0;) {
+        struct exchange *exchange = server->waiting->pdata[i];
+        int64_t *until_us = &exchange->request.waiting.until_us;
+        if (ticking && has_hung_up(exchange))
+            *until_us = 0;
+        if (*until_us <= now_us || server->stopping || finishes_of(server, exchange) != exchange->finishes_seen)
+            g_thread_pool_push(server->handlers, g_ptr_array_steal_index_fast(server->waiting, i), NULL);
+        else
+            server->first_timeout_us = MIN(server->first_timeout_us, *until_us);
+    }
+}
+
+static void take_returned(struct server *server)
+{
+    eventfd_t count = 0;
+    if (server->woken && eventfd_read(server->wake, &count) == 0)
+        server->woken = false;
+    for (struct exchange *exchange; (exchange = g_async_queue_try_pop(server->returned));) {
+        if (exchange->request.waiting.resume) {
+            g_ptr_array_add(server->waiting, exchange);
+            server->any_finished = true;
+        } else {
+            server->suspended--;
+            MHD_resume_connection(exchange->connection);
+        }
+    }
+}
+
+/* Without connections it sleeps for good. */
+static void sleep_until_needed(struct server *server)
+{
+    struct links *links = &server->links;
+    struct pollfd events[2 + LINGERERS_MAX] = {{MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
+                                               {server->wake, POLLIN, 0}};
+    memcpy(events + 2, links->lingerers, links->lingerer_count * sizeof *events);
+    int64_t wait_ms = -1;
+    MHD_UNSIGNED_LONG_LONG own_ms = 0;
+    if (links->open.length || links->lingerer_count)
+        wait_ms = MAX(MIN(server->tick_us, server->first_timeout_us) - g_get_monotonic_time() + 999, 0) / 1000;
+    if (MHD_get_timeout(server->daemon, &own_ms) == MHD_YES && (wait_ms < 0 || own_ms < (uint64_t)wait_ms))
+        wait_ms = (int64_t)own_ms;
+    if (wait_ms != 0)
+        poll(events, 2 + links->lingerer_count, (int)wait_ms);
+}
+
+static void *run(void *pointer)
+{
+    struct server *server = pointer;
+    for (int64_t last_us = INT64_MAX;; sleep_until_needed(server)) {
+        int64_t now_us = g_get_monotonic_time();
+        bool ticking = now_us >= server->tick_us;
+        if (ticking) {
+            server->tick_us = now_us + TICK_US;
+            links_cut_overdue(&server->links);
+        }
+        take_returned(server);
+        review_waiting(server, ticking);
+        links_drain(&server->links, false);
+        MHD_run(server->daemon);
+        if (server->stopping)
+            last_us = server->suspended ? INT64_MAX : MIN(last_us, now_us + LAST_REPLIES_US);
+        if (server->stopping && (server->exchanges == 0 || now_us > last_us))
+            return NULL;
+    }
+}
+
+struct server *server_start(struct service *service, const struct dialect *const *dialects, int listener, GError **error)
+{
+    const struct config *config = service->config;
+    g_autofree struct server *server = g_new0(struct server, 1);
+    server->service = service;
+    server->dialects = dialects;
+    server->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    server->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
+        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->connections_max + SURPLUS_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)config->request_s, MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completion, server, MHD_OPTION_UNESCAPE_CALLBACK, keep_escaped, NULL, MHD_OPTION_END);
+    if (!server->daemon || server->wake < 0) {
+        error_set_errno(error, "cannot start the HTTP server");
+        return NULL;
+    }
+    server->returned = g_async_queue_new();
+    server->waiting = g_ptr_array_new();
+    server->handlers = g_thread_pool_new(handle, server, HANDLERS, false, NULL);
+    server->heavy_handlers = g_thread_pool_new(handle, server, HEAVY_HANDLERS, false, NULL);
+    server->thread = g_thread_new("http", run, server);
+    return g_steal_pointer(&server);
+}
+
+void server_stop(struct server *server)
+{
+    server->stopping = true;
+    wake(server);
+    g_thread_join(server->thread);
+    g_thread_pool_free(server->handlers, false, true);
+    g_thread_pool_free(server->heavy_handlers, false, true);
+    MHD_stop_daemon(server->daemon);
+    links_drain(&server->links, true);
+    g_async_queue_unref(server->returned);
+    g_ptr_array_unref(server->waiting);
+    close(server->wake);
+    g_free(server);
+}

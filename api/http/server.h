@@ -1,0 +1,16 @@
+/* The HTTP server. One thread does all the network's work and never blocks; handlers run on a pool while
+ * their connection is suspended. A request that waits for a submission holds no thread. */
+#pragma once
+
+#include "api/http/route.h"
+
+/* Binds ADDRESS:PORT, and gives the address as it was bound. */
+int server_listen(const char *address, char **ret_bound, GError **error);
+
+/* `dialects` ends with NULL. Takes over the socket. */
+struct server *server_start(struct service *service, const struct dialect *const *dialects, int listener, GError **error);
+/* Answers the requests under way first. Call it once the service is drained. */
+void server_stop(struct server *server);
+
+/* A service_hooks.finished, for any thread. */
+void server_note_finished(int64_t submission, void *server);

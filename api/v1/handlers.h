@@ -1,0 +1,21 @@
+/* The handlers of cyclejudge's own API. routes.c says which path leads to each. */
+#pragma once
+
+#include "api/http/route.h"
+
+extern const struct dialect v1_dialect;
+
+enum { NOTE_MAX_BYTES = 4096, LABEL_MAX_BYTES = 256 };
+
+handler get_health, get_host, get_findings, get_conditions, get_languages, get_metrics;
+handler list_problems, get_problem, put_problem;
+handler post_submission, list_submissions, get_submission, list_runs, get_source, get_history, post_disqualification;
+handler get_ranking, get_standings, list_contests, get_contest, put_contest;
+handler list_flags, get_flag, post_flag_review, post_submission_review, get_review_queue;
+handler post_rejudge, list_rejudges, get_rejudge, post_remeasurement;
+handler get_own_token, post_token, list_tokens, delete_token, list_callbacks;
+handler get_backup, list_blobs, get_blob;
+handler list_workers, post_drain, put_worker, post_claim, post_result, get_revision;
+
+/* What a callback carries: the submission as its sender's token sees it. */
+struct callback_message v1_callback(struct service *service, struct db *db, int64_t submission);
