@@ -50,7 +50,7 @@ $(BUILD)/cyclejudge-box: $(call objects,$(BOX_SOURCES),box)
 $(BUILD)/obj/daemon/base/config.o: schema/defaults.conf
 $(BUILD)/obj/daemon/store/database.o: $(wildcard schema/*.sql)
 $(BUILD)/obj/daemon/judge/build.o: daemon/judge/JarBuilder.java
-$(BUILD)/obj/api/web/assets.o: schema/openapi.yaml $(wildcard api/web/*.js api/web/*.css api/web/*.html)
+$(BUILD)/obj/api/web/assets.o: schema/openapi.yaml $(wildcard api/web/*.js api/web/*.css api/web/*.html api/web/*.svg)
 
 -include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 

@@ -39,12 +39,7 @@ int request_file(struct request *request, GError **error)
 
 bool request_query(struct request *request, const struct field *fields, GError **error)
 {
-    for (const struct field *field = fields; field->name; field++) {
-        const char *text = get_text(request->query, field->name);
-        json_t *typed = text && (field->count || field->figure || field->flag) ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
-        if (typed)
-            json_object_set_new(request->query, field->name, typed);
-    }
+    fields_coerce(request->query, fields);
     return fields_read(request->query, "", fields, error);
 }
 

@@ -4,6 +4,8 @@
 #include "api/http/route.h"
 
 extern const struct dialect v1_dialect;
+/* An RFC 9457 problem document. */
+json_t *v1_complain(struct reply *reply, const GError *error);
 
 enum { NOTE_MAX_BYTES = 4096, LABEL_MAX_BYTES = 256 };
 

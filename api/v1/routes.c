@@ -59,12 +59,11 @@ static const struct route routes[] = {
     {0},
 };
 
-/* RFC 9457. */
-static json_t *complain(struct reply *reply, const GError *error)
+json_t *v1_complain(struct reply *reply, const GError *error)
 {
     reply->type = "application/problem+json";
     return json_pack("{ss ss si so}", "type", "about:blank", "title", MHD_get_reason_phrase_for(reply->status), "status",
                      (int)reply->status, "detail", json_text(error->message, strlen(error->message)));
 }
 
-const struct dialect v1_dialect = {routes, NULL, complain};
+const struct dialect v1_dialect = {routes, NULL, v1_complain};

@@ -4,7 +4,6 @@
 #include "daemon/base/text.h"
 #include "schema/embed.h"
 
-#include <inttypes.h>
 
 EMBED_TEXT(default_config, "schema/defaults.conf");
 

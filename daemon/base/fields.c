@@ -1,6 +1,5 @@
 #include "daemon/base/fields.h"
 
-#include <inttypes.h>
 
 enum { ID_MAX = 64 };
 
@@ -116,4 +115,14 @@ bool fields_read(json_t *object, const char *prefix, const struct field *fields,
             return false;
     }
     return true;
+}
+
+void fields_coerce(json_t *object, const struct field *fields)
+{
+    for (const struct field *field = fields; field->name; field++) {
+        const char *text = get_text(object, field->name);
+        json_t *typed = text && (field->count || field->figure || field->flag) ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+        if (typed)
+            json_object_set_new(object, field->name, typed);
+    }
 }

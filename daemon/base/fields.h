@@ -29,6 +29,8 @@ struct field {
 /* `fields` ends with an entry without a name. `prefix` goes before names in messages: "limits.". */
 bool fields_read(json_t *object, const char *prefix, const struct field *fields, GError **error);
 
+/* Turns texts that spell a number or a truth value into one, where the field wants that. */
+void fields_coerce(json_t *object, const struct field *fields);
 /* The index of `text` among `choices`, or -1 and an error that lists them. */
 int choice_parse(const char *name, const char *text, const char *const *choices, GError **error);
 /* Ids of problems, contests and languages. */

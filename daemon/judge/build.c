@@ -6,7 +6,6 @@
 #include "schema/embed.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 
 EMBED_TEXT(jar_builder_source, "daemon/judge/JarBuilder.java");
 

@@ -1,6 +1,5 @@
 #include "daemon/judge/build.h"
 
-#include <inttypes.h>
 
 /* What a managed runtime needs beside its heap. */
 enum { RUNTIME_MIB = 24, JAVA_STACK_MAX_MIB = 1024 };

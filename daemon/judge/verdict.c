@@ -4,7 +4,6 @@
 #include "counters/clock.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 
 void run_reject(struct run *run, enum cause cause, const char *format, ...)

@@ -5,7 +5,6 @@
 #include "daemon/package/archive.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 enum { ENTRIES_MAX = 100000, LINK_ROUNDS = 16, TEXT_MAX_MIB = 4 };

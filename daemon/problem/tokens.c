@@ -1,6 +1,5 @@
 #include "daemon/problem/tokens.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>

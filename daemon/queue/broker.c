@@ -4,7 +4,6 @@
 #include "daemon/base/log.h"
 
 #include <arpa/inet.h>
-#include <inttypes.h>
 #include <nats/nats.h>
 
 enum { REQUEST_MS = 2000, FETCH_MS = 1000, RETRY_MS = 200, EMPTY_FETCHES_MAX = 5, MESSAGE_AGE_MAX_S = 600 };

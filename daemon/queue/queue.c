@@ -1,6 +1,5 @@
 #include "daemon/queue/queue.h"
 
-#include <inttypes.h>
 
 /* How often a priority is passed over before it gets a turn. */
 static const int64_t patience[PRIORITY_COUNT] = {[PRIORITY_REPEAT] = 8, [PRIORITY_REJUDGE] = 32};

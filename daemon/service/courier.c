@@ -4,7 +4,6 @@
 #include "daemon/base/log.h"
 #include "daemon/store/deliveries.h"
 
-#include <inttypes.h>
 
 enum { SENDERS = 16 };
 #define RETRY_MAX_US G_TIME_SPAN_HOUR

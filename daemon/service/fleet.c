@@ -6,7 +6,6 @@
 #include "daemon/queue/wire.h"
 #include "daemon/store/workers.h"
 
-#include <inttypes.h>
 
 enum { LOOK_PERIOD_US = 250000 };
 

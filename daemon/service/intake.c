@@ -8,7 +8,6 @@
 #include "daemon/service/fleet.h"
 #include "daemon/store/problems.h"
 
-#include <inttypes.h>
 #include <sys/statvfs.h>
 
 /* What is left for the results of submissions that are already acknowledged. */

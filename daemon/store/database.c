@@ -2,7 +2,6 @@
 #include "schema/embed.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 EMBED_TEXT(migration_1, "schema/001_initial.sql");
 

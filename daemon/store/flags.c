@@ -4,7 +4,6 @@
 #include "daemon/rank/evidence.h"
 #include "daemon/store/runs.h"
 
-#include <inttypes.h>
 
 const char *const decision_names[] = {"accept", "rerun", "void", NULL};
 /* The states that decisions lead to come first, in their order. */

@@ -1,6 +1,5 @@
 #include "daemon/store/problems.h"
 
-#include <inttypes.h>
 
 #define SUMMARY                                                                                          \
     "SELECT p.id, p.name, r.number AS revision, r.rank_by, r.machine_class, r.created_us AS \"changed_at:time\" " \

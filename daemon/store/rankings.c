@@ -4,7 +4,6 @@
 #include "daemon/store/boards.h"
 #include "daemon/store/contests.h"
 
-#include <inttypes.h>
 
 /* About the most that a disturbed run is off by. */
 #define DISTURBANCE_REACH 0.15

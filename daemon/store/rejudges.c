@@ -4,7 +4,6 @@
 #include "daemon/store/contests.h"
 #include "daemon/store/problems.h"
 
-#include <inttypes.h>
 
 static void collect(struct db *db, sqlite3_stmt *query, GArray *ids)
 {

@@ -1,7 +1,6 @@
 /* Running statements, and turning their rows into values. */
 #include "daemon/store/connection.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 static int bind_value(sqlite3_stmt *query, int index, const struct db_value *value)

@@ -2,7 +2,6 @@
 
 #include "daemon/store/problems.h"
 
-#include <inttypes.h>
 
 static struct hash request_hash(const struct submission_order *order)
 {

@@ -2,7 +2,6 @@
 
 #include "daemon/base/fields.h"
 
-#include <inttypes.h>
 
 const char *const role_names[] = {"submitter", "grader", "admin", "worker", NULL};
 

@@ -1,6 +1,5 @@
 #include "daemon/worker/supplies.h"
 
-#include <inttypes.h>
 
 struct supplies {
     struct judge *judge;

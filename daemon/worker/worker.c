@@ -8,7 +8,6 @@
 #include "daemon/queue/wire.h"
 #include "daemon/worker/supplies.h"
 
-#include <inttypes.h>
 
 enum { HANDS_PER_CORE = 2, NAP_US = 100000, REPORT_MAX_US = 1000000, CALL_S = 30, LAST_TRIES = 10 };
 

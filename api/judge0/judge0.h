@@ -1,0 +1,38 @@
+/* The API of Judge0 CE 1.13.1. Each of its submissions is one of ours with a one-test problem of its own. */
+#pragma once
+
+#include "api/http/route.h"
+
+extern const struct dialect judge0_dialect;
+
+/* The body is NULL for a submission that did not come through this API. */
+struct callback_message judge0_callback(struct service *service, struct db *db, int64_t submission);
+
+/* The rest is shared by the adapter's own files. */
+
+enum { BATCH_MAX = 20 };
+
+/* The numbers that a submission may set, by Judge0's names and in its units. */
+struct knob {
+    const char *name;
+    double usual, min, max;
+    bool whole;
+};
+extern const struct knob knobs[];
+
+/* Returns the submission's id, or -1. */
+int64_t judge0_submit(struct request *request, json_t *body, bool base64, GError **error);
+
+struct view {
+    const char *fields; /* separated by commas; NULL for the usual ones */
+    bool base64;
+};
+bool judge0_check_fields(const char *fields, GError **error);
+/* `record` is from submissions_find_alias. */
+json_t *judge0_describe(struct service *service, struct db *db, const json_t *record, const struct view *view);
+json_t *judge0_status(int id);
+enum { STATUS_IDS = 14 };
+
+/* NULL if none has that number. */
+const struct language *judge0_language(const struct config *config, int64_t id);
+handler judge0_languages, judge0_one_language, judge0_statuses, judge0_config, judge0_about;

@@ -1,0 +1,144 @@
+#include "api/judge0/judge0.h"
+
+enum { BODY_VALUES_MAX = 100 * BATCH_MAX };
+
+static bool switched_on(const struct request *request, const char *name)
+{
+    return !g_strcmp0(get_text(request->query, name), "true");
+}
+
+static struct view view_of(const struct request *request)
+{
+    return (struct view){get_text(request->query, "fields"), switched_on(request, "base64_encoded")};
+}
+
+/* NULL for one that is not there, or is another submitter's. */
+static json_t *find(const struct request *request, struct db *db, const char *alias, int64_t id)
+{
+    json_auto_t *record = submissions_find_alias(db, alias, id);
+    return token_sees_secrets(&request->token) || get_count(record, "token") == request->token.id ? g_steal_pointer(&record) : NULL;
+}
+
+static json_t *show(const struct request *request, struct db *db, const char *alias, int64_t id, struct view view)
+{
+    json_auto_t *record = find(request, db, alias, id);
+    if (!record)
+        db_fail(db, ERROR_NOT_FOUND, "Not Found");
+    return record && judge0_check_fields(view.fields, db_error(db)) ? judge0_describe(request->service, db, record, &view) : NULL;
+}
+
+static json_t *token_of(const struct request *request, int64_t id, GError **error)
+{
+    struct db *db = request_read(request);
+    return db_end_with(db, show(request, db, NULL, id, (struct view){"token"}), error);
+}
+
+static json_t *resume_create(struct request *request, GError **error)
+{
+    struct db *db = request_read(request);
+    return db_end_with(db, show(request, db, NULL, request->waiting.submission, view_of(request)), error);
+}
+
+static json_t *create(struct request *request, GError **error)
+{
+    bool wait = switched_on(request, "wait");
+    json_auto_t *body = judge0_check_fields(view_of(request).fields, error) ? request_json(request, BODY_VALUES_MAX, error) : NULL;
+    int64_t id = body && (!wait || request_reserve_wait(request, error)) ? judge0_submit(request, body, view_of(request).base64, error) : -1;
+    request->reply.status = 201;
+    if (id < 0)
+        return NULL;
+    return wait ? reply_later(request, id, WAIT_MAX_S, resume_create) : token_of(request, id, error);
+}
+
+static json_t *get_one(struct request *request, GError **error)
+{
+    struct db *db = request_read(request);
+    return db_end_with(db, show(request, db, request->id, -1, view_of(request)), error);
+}
+
+static json_t *delete_one(struct request *request, GError **error)
+{
+    struct db *db = db_write(request->service->store->database);
+    json_t *shown = show(request, db, request->id, -1, (struct view){view_of(request).fields, true});
+    json_auto_t *record = find(request, db, request->id, -1);
+    if (!submissions_is_done(db, get_count(record, "id")))
+        db_fail(db, ERROR_MALFORMED, "submission cannot be deleted because it is not finished");
+    submissions_delete(db, get_count(record, "id"));
+    return db_end_with(db, shown, error);
+}
+
+/* A 422 maps the field to its messages. */
+static json_t *complain(struct reply *reply, const GError *error)
+{
+    const char *message = error->message, *colon = strstr(message, ": ");
+    if (error_code(error) == ERROR_TOO_MANY)
+        reply->status = 503;
+    if (error_code(error) != ERROR_INVALID || !colon)
+        return json_pack("{so}", "error", json_text(message, strlen(message)));
+    g_autofree char *field = g_utf8_make_valid(message, colon - message);
+    const char *name = g_str_equal(field, "language") ? "language_id" : g_str_has_suffix(field, ".arguments") ? "command_line_arguments" : field;
+    return json_pack("{s[o]}", name, json_text(colon + 2, strlen(colon + 2)));
+}
+
+static bool check_batch(size_t size, GError **error)
+{
+    return (size > 0 && size <= BATCH_MAX) || error_set(error, ERROR_MALFORMED, "a batch has 1 to %d submissions", BATCH_MAX);
+}
+
+static json_t *create_batch(struct request *request, GError **error)
+{
+    json_auto_t *body = request_json(request, BODY_VALUES_MAX, error);
+    const json_t *batch = json_object_get(body, "submissions");
+    if (!body || !check_batch(json_array_size(batch), error) || !service_is_ready(request->service, error))
+        return NULL;
+    json_t *replies = json_array();
+    request->reply.status = 422;
+    for (size_t i = 0; i < json_array_size(batch); i++) {
+        g_autoptr(GError) fault = NULL;
+        int64_t id = judge0_submit(request, json_array_get(batch, i), view_of(request).base64, &fault);
+        json_t *token = id < 0 ? NULL : token_of(request, id, &fault);
+        json_array_append_new(replies, token ? token : complain(&(struct reply){0}, fault));
+        request->reply.status = token ? 201 : request->reply.status;
+    }
+    return replies;
+}
+
+static json_t *get_batch(struct request *request, GError **error)
+{
+    const char *tokens = get_text(request->query, "tokens");
+    g_auto(GStrv) aliases = g_strsplit(tokens ? tokens : "", ",", BATCH_MAX + 1);
+    struct view view = view_of(request);
+    if (!check_batch(g_strv_length(aliases), error) || !judge0_check_fields(view.fields, error))
+        return NULL;
+    struct db *db = request_read(request);
+    json_t *list = json_array();
+    for (char **alias = aliases; *alias; alias++) {
+        json_auto_t *record = find(request, db, *alias, -1);
+        json_array_append_new(list, record ? judge0_describe(request->service, db, record, &view) : json_null());
+    }
+    return db_end_with(db, json_pack("{so}", "submissions", list), error);
+}
+
+static json_t *authenticate(struct request *request, GError **error)
+{
+    return json_object();
+}
+
+/* Judge0 passes over a query that it has no use for. */
+static const struct route routes[] = {
+    {"POST", "/submissions", ACCESS_SUBMITTER, create, .max_body = 16 * MIB, .query = true},
+    {"POST", "/submissions/batch", ACCESS_SUBMITTER, create_batch, .max_body = 16 * MIB, .query = true},
+    {"GET", "/submissions/batch", ACCESS_ANY, get_batch, .query = true},
+    {"GET", "/submissions/{id}", ACCESS_ANY, get_one, .query = true},
+    {"DELETE", "/submissions/{id}", ACCESS_SUBMITTER, delete_one, .query = true},
+    {"GET", "/languages", ACCESS_ANY, judge0_languages, .query = true},
+    {"GET", "/languages/all", ACCESS_ANY, judge0_languages, .query = true},
+    {"GET", "/languages/{id}", ACCESS_ANY, judge0_one_language, .query = true},
+    {"GET", "/statuses", ACCESS_ANY, judge0_statuses, .query = true},
+    {"GET", "/config_info", ACCESS_ANY, judge0_config, .query = true},
+    {"GET", "/about", ACCESS_ANY, judge0_about, .query = true},
+    {"POST", "/authenticate", ACCESS_ANY, authenticate, .max_body = MIB / 16, .query = true},
+    {0},
+};
+
+const struct dialect judge0_dialect = {routes, "X-Auth-Token", complain};

@@ -1,0 +1,6 @@
+/* The web page and the API's description, compiled into the program. */
+#pragma once
+
+#include "api/http/route.h"
+
+extern const struct dialect web_dialect;
