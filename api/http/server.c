@@ -249,7 +249,7 @@ static void *run(void *pointer)
     }
 }
 
-struct server *server_start(struct service *service, const struct dialect *const *dialects, int listener, GError **error)
+struct server *server_new(struct service *service, const struct dialect *const *dialects, int listener, GError **error)
 {
     const struct config *config = service->config;
     g_autofree struct server *server = g_new0(struct server, 1);
@@ -268,8 +268,12 @@ struct server *server_start(struct service *service, const struct dialect *const
     server->waiting = g_ptr_array_new();
     server->handlers = g_thread_pool_new(handle, server, HANDLERS, false, NULL);
     server->heavy_handlers = g_thread_pool_new(handle, server, HEAVY_HANDLERS, false, NULL);
-    server->thread = g_thread_new("http", run, server);
     return g_steal_pointer(&server);
+}
+
+void server_start(struct server *server)
+{
+    server->thread = g_thread_new("http", run, server);
 }
 
 void server_stop(struct server *server)

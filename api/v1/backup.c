@@ -7,11 +7,6 @@ json_t *get_backup(struct request *request, GError **error)
     return reply_file(request, store_snapshot(request->service->store, error));
 }
 
-json_t *list_blobs(struct request *request, GError **error)
-{
-    return request_list(request, store_list_blobs, error);
-}
-
 json_t *get_blob(struct request *request, GError **error)
 {
     return reply_file(request, blob_open(BLOBS_FOLDER, request->id, error));

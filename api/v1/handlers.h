@@ -16,7 +16,7 @@ handler get_ranking, get_standings, list_contests, get_contest, put_contest;
 handler list_flags, get_flag, post_flag_review, post_submission_review, get_review_queue;
 handler post_rejudge, list_rejudges, get_rejudge, post_remeasurement;
 handler get_own_token, post_token, list_tokens, delete_token, list_callbacks;
-handler get_backup, list_blobs, get_blob;
+handler get_backup, get_blob;
 handler list_workers, post_drain, put_worker, post_claim, post_result, get_revision;
 
 /* What a callback carries: the submission as its sender's token sees it. */

@@ -40,7 +40,6 @@ static const struct route routes[] = {
     {"DELETE", "/v1/tokens/{id}", ACCESS_ADMIN, delete_token},
     {"GET", "/v1/callbacks", ACCESS_ADMIN, list_callbacks, .query = true},
     {"GET", "/v1/backup", ACCESS_ADMIN, get_backup},
-    {"GET", "/v1/blobs", ACCESS_ADMIN, list_blobs, .query = true},
     {"GET", "/v1/blobs/{id}", ACCESS_WORKER, get_blob},
 
     {"GET", "/v1/workers", ACCESS_ADMIN, list_workers},

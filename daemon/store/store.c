@@ -40,11 +40,15 @@ int store_snapshot(struct store *store, GError **error)
     return file_reopen(file.fd, error);
 }
 
-json_t *store_list_blobs(struct db *db, const struct page *page)
+json_t *snapshot_list_blobs(const char *path, GError **error)
 {
-    json_t *rows = db_rows(db, "SELECT DISTINCT hash AS sha256 FROM revision_blobs WHERE hash > ? ORDER BY hash LIMIT ?",
-                           page->cursor ? page->cursor : "", page->limit + 1);
-    return page_wrap(page, "blobs", rows, "sha256");
+    struct database *database = database_open(path, error);
+    if (!database)
+        return NULL;
+    struct db *db = db_read(database);
+    json_t *rows = db_end_with(db, db_rows(db, "SELECT DISTINCT hash FROM revision_blobs"), error);
+    database_close(database);
+    return rows;
 }
 
 /* In doubt, it is. */

@@ -22,7 +22,7 @@ void store_close(struct store *store);
 
 /* A consistent copy of the database, as a file that vanishes when it is closed. */
 int store_snapshot(struct store *store, GError **error);
-/* The hashes of the blobs that something refers to. */
-json_t *store_list_blobs(struct db *db, const struct page *page);
-/* Removes the others, unless they were used within `grace_s`. */
+/* The blobs that such a copy refers to, each as {hash}. */
+json_t *snapshot_list_blobs(const char *path, GError **error);
+/* Removes the blobs that nothing refers to, unless they were used within `grace_s`. */
 void store_sweep(struct store *store, int64_t grace_s);

@@ -1,0 +1,160 @@
+#include "api/cli/output.h"
+
+#include "counters/sysfile.h"
+
+#include <math.h>
+
+enum { BAR_WIDTH = 24, LABEL_WIDTH = 40, COLUMNS_MAX = 16 };
+
+static bool showing_progress;
+
+static char *harmless(const char *text, const char *allowed)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *clean = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        g_string_append_unichar(clean, g_unichar_iscntrl(c) && !strchr(allowed, *at) ? ' ' : c);
+    }
+    return g_string_free(clean, false);
+}
+
+void print_to(FILE *stream, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments), *clean = harmless(text, "\n\t");
+    va_end(arguments);
+    progress_end();
+    fputs(clean, stream);
+    fflush(stream);
+}
+
+void print_json(const json_t *value)
+{
+    progress_end();
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(10));
+    putchar('\n');
+}
+
+const char *cycles_title(const char *cycles_source)
+{
+    return g_strcmp0(cycles_source, "estimated") ? "cycles" : "cycles (estimated)";
+}
+
+static char *quantity(double value)
+{
+    static const char *const units[] = {"", " k", " M", " G", " T"};
+    size_t unit = 0;
+    for (; value >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        value /= 1000;
+    return g_strdup_printf("%.*f%s", unit == 0 && value == floor(value) ? 0 : value >= 100 ? 1 : value >= 10 ? 2 : 3, value, units[unit]);
+}
+
+static char *words(const json_t *value)
+{
+    if (json_is_boolean(value))
+        return g_strdup(json_is_true(value) ? "yes" : "no");
+    g_autoptr(GString) text = g_string_new(json_string_value(value));
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        const json_t *item = json_array_get(value, i);
+        g_autofree char *number = json_compact(item);
+        g_string_append_printf(text, "%s%s", i ? "," : "", json_is_string(item) ? json_string_value(item) : number);
+    }
+    return text->len ? harmless(text->str, "") : NULL;
+}
+
+/* NULL where there is no value. */
+static char *cell_text(const struct column *column, const json_t *row)
+{
+    double figure = get_figure(row, column->key);
+    if (column->style <= STYLE_STATUS)
+        return words(json_object_get(row, column->key));
+    if (isnan(figure))
+        return NULL;
+    switch (column->style) {
+    case STYLE_QUANTITY:
+        return quantity(figure);
+    case STYLE_FIGURE:
+        return g_strdup_printf("%.2f", figure);
+    case STYLE_PERCENT:
+        return g_strdup_printf("%.1f%%", 100 * figure);
+    case STYLE_MS:
+        return g_strdup_printf("%.2f ms", figure / 1e6);
+    case STYLE_MIB:
+        return g_strdup_printf("%.1f MiB", figure / (1 << 20));
+    case STYLE_INTERVAL:
+        return g_strdup_printf("±%.1f%%", 100 * (get_figure(row, "high") - figure) / figure);
+    default:
+        return g_strdup_printf("%.0f", figure);
+    }
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += g_unichar_iszerowidth(g_utf8_get_char(text)) ? 0 : 1 + g_unichar_iswide(g_utf8_get_char(text));
+    return width;
+}
+
+static const char *colour_of(const char *status)
+{
+    if (sysfile_has_word("AC ok active accepted", status))
+        return "\033[32m";
+    if (sysfile_has_word("warning open drained skipped", status))
+        return "\033[33m";
+    return sysfile_has_word("WA TLE MLE OLE RTE SV CE JE failure offline mismatch", status) ? "\033[31m" : "\033[0m";
+}
+
+/* Without a row, the heading. A column of width 0 is left out. */
+static void print_row(const struct column *columns, const int *widths, const json_t *row, bool coloured)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t i = 0; columns[i].key; i++) {
+        g_autofree char *own = row ? cell_text(&columns[i], row) : g_strdup(columns[i].title);
+        const char *text = own ? own : columns[i].style == STYLE_TEXT ? "" : "-";
+        const char *colour = !coloured ? NULL : !row ? "\033[1m" : columns[i].style == STYLE_STATUS ? colour_of(text) : NULL;
+        int room = widths[i] - width_of(text), before = columns[i].style > STYLE_STATUS ? room : 0;
+        if (widths[i] > 0)
+            g_string_append_printf(line, "%*s%s%s%s%*s  ", before, "", colour ? colour : "", text, colour ? "\033[0m" : "", room - before, "");
+    }
+    puts(g_strchomp(line->str));
+}
+
+void print_table(const struct column *columns, const json_t *rows)
+{
+    int widths[COLUMNS_MAX] = {0};
+    for (size_t i = 0; columns[i].key; i++) {
+        for (size_t j = 0; j < json_array_size(rows); j++) {
+            g_autofree char *text = cell_text(&columns[i], json_array_get(rows, j));
+            widths[i] = MAX(widths[i], text ? width_of(text) : 0);
+        }
+        if (widths[i] > 0 || !columns[i].optional)
+            widths[i] = MAX(MAX(widths[i], width_of(columns[i].title)), 1);
+    }
+    progress_end();
+    bool coloured = isatty(STDOUT_FILENO) && !g_getenv("NO_COLOR");
+    print_row(columns, widths, NULL, coloured);
+    for (size_t j = 0; j < json_array_size(rows); j++)
+        print_row(columns, widths, json_array_get(rows, j), coloured);
+}
+
+void progress_show(const char *label, int64_t done, int64_t total)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    g_autofree char *name = harmless(label, "");
+    int filled = total > 0 ? (int)(BAR_WIDTH * MIN(done, total) / total) : 0;
+    fprintf(stderr, "\r\033[K%.*s", LABEL_WIDTH, name);
+    if (total > 0)
+        fprintf(stderr, " [%.*s%*s] %3d%%", filled, "########################", BAR_WIDTH - filled, "", (int)(100 * MIN(done, total) / total));
+    showing_progress = true;
+}
+
+void progress_end(void)
+{
+    if (showing_progress)
+        fputs("\r\033[K", stderr);
+    showing_progress = false;
+}

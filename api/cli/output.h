@@ -1,0 +1,37 @@
+/* What the commands print. Other people's text never reaches a terminal as control codes. */
+#pragma once
+
+#include "daemon/base/json.h"
+
+#include <stdio.h>
+
+void print_to(FILE *stream, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define print(...) print_to(stdout, __VA_ARGS__)
+void print_json(const json_t *value);
+
+enum style {
+    STYLE_TEXT,     /* also lists of texts, and truth values */
+    STYLE_STATUS,   /* coloured by its meaning */
+    STYLE_NUMBER,
+    STYLE_QUANTITY, /* 181.2 M */
+    STYLE_FIGURE,   /* 2.31 */
+    STYLE_PERCENT,
+    STYLE_MS,       /* of nanoseconds */
+    STYLE_MIB,      /* of bytes */
+    STYLE_INTERVAL, /* from the row's value, low and high */
+};
+
+struct column {
+    const char *title, *key;
+    enum style style;
+    bool optional; /* left out if no row has a value */
+};
+
+/* `rows` is an array of objects, and `columns` ends with an entry without a key. */
+void print_table(const struct column *columns, const json_t *rows);
+/* The heading of a column of cycles. */
+const char *cycles_title(const char *cycles_source);
+
+/* A bar on standard error, if that is a terminal. A total of 0 is an unknown one. */
+void progress_show(const char *label, int64_t done, int64_t total);
+void progress_end(void);

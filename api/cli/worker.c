@@ -1,0 +1,75 @@
+#include "daemon/worker/worker.h"
+
+#include "api/cli/command.h"
+#include "api/cli/resident.h"
+#include "daemon/base/client.h"
+#include "daemon/base/text.h"
+
+#include <systemd/sd-daemon.h>
+
+struct shift {
+    struct worker_setup setup;
+    atomic_bool stopping, over;
+    GError *error;
+};
+
+static void *work(void *pointer)
+{
+    struct shift *shift = pointer;
+    worker_run(&shift->setup, &shift->error);
+    shift->over = true;
+    return NULL;
+}
+
+/* Two workers on one host are told apart by their data folders. */
+static char *choose_name(const struct resident *resident, GError **error)
+{
+    g_autofree char *id = resident->config->machine ? NULL : home_secret(&resident->home, "worker.id", error);
+    char *name = id ? g_strdup_printf("%.50s-%.4s", g_get_host_name(), id) : g_strdup(resident->config->machine);
+    return name ? g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._", '-') : NULL;
+}
+
+static void open_and_work(struct config *config, const char *server, const char *token, GError **error)
+{
+    g_auto(Resident) resident = {0};
+    g_autofree char *name = resident_open(&resident, config, error) ? choose_name(&resident, error) : NULL;
+    if (!name || !home_enter(&resident.home, error))
+        return;
+    setting_override(&resident.judge->machine, name);
+    struct shift shift = {{name, server, token, resident.judge, resident.broker, &shift.stopping}};
+    GThread *thread = g_thread_new("shift", work, &shift);
+    sd_notify(0, "READY=1");
+    while (!shift.over && !resident_wait(&resident, 500, error))
+        continue;
+    shift.stopping = true;
+    g_thread_join(thread);
+    if (shift.error)
+        g_propagate_error(*error ? NULL : error, shift.error);
+}
+
+int worker_main(struct invocation *invocation)
+{
+    static char *nats, *server, *token_file;
+    const GOptionEntry options[] = {
+        TEXT_OPTION("nats", &nats, "URL", "The NATS server that the coordinator uses"),
+        TEXT_OPTION("server", &server, "URL", "The coordinator"),
+        TEXT_OPTION("token-file", &token_file, "FILE", "Holds a token with the role worker"),
+        {0},
+    };
+    invocation_parse(invocation, &(struct syntax){.shared = OPTION_SANDBOX | OPTION_DATA,
+        .details = "The data folder is by default the daemon's with -worker added to its name."}, options);
+    g_autofree char *host = NULL, *port = NULL, *text = NULL;
+    if (!server || !token_file || !url_parse(server, &host, &port))
+        invocation_refuse(invocation, "it needs --server, an http or https URL, and --token-file");
+    g_autoptr(GError) error = NULL;
+    struct config *config = g_file_get_contents(token_file, &text, NULL, &error) ? invocation_config(invocation, &error) : NULL;
+    if (!config)
+        return exit_status(error);
+    g_autofree char *token = text_trimmed(text), *data = g_strconcat(config->data, "-worker", NULL);
+    setting_override(&config->data, invocation->data ? NULL : data);
+    setting_override(&config->nats_url, nats);
+    if (!config->nats_url)
+        invocation_refuse(invocation, "it needs --nats, or url in the [nats] section of the configuration");
+    open_and_work(config, server, token, &error);
+    return exit_status(error);
+}
