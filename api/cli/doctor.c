@@ -111,15 +111,47 @@ static void print_report(const json_t *report)
     }
 }
 
+static void print_cpus(const char *name, const cpu_set_t *cpus)
+{
+    print("%s=", name);
+    for_each_cpu(cpu, cpus)
+        print("%s%d", cpu == cores_first(cpus) ? "" : ",", cpu);
+    print("\n");
+}
+
+static void print_plan(const struct core_plan *cores)
+{
+    auto_close int sys = open("/sys", O_PATH | O_CLOEXEC);
+    cpu_set_t reserved = {0}, others = cores_read(sys, "devices/system/cpu/online");
+    for_each_cpu(cpu, &cores->measuring) {
+        cpu_set_t threads = cores_threads(sys, cpu);
+        for_each_cpu(thread, &threads) {
+            if (!CPU_ISSET(thread, &cores->service)) {
+                CPU_SET(thread, &reserved);
+                CPU_CLR(thread, &others);
+            }
+        }
+    }
+    print_cpus("measuring", &cores->measuring);
+    print_cpus("reserved", &reserved);
+    print_cpus("others", &others);
+}
+
 int doctor_main(struct invocation *invocation)
 {
+    gboolean plan = false;
+    const GOptionEntry options[] = {SWITCH_OPTION("plan", &plan, "Only list the measuring CPUs, those to keep free, and the others"), {0}};
     invocation_parse(invocation, &(struct syntax){.shared = OPTION_JSON | OPTION_SANDBOX,
-        .details = "It measures for a few seconds, so run it while the daemon is idle. The exit status is 1 if nothing can be judged."}, NULL);
+        .details = "It measures for a few seconds, so run it while the daemon is idle. The exit status is 1 if nothing can be judged."}, options);
     g_autoptr(GError) error = NULL, fault = NULL;
     g_autoptr(Config) config = invocation_config(invocation, &error);
     struct core_plan cores;
     if (!config || !judge_plan_cores(config->cores, &cores, &error))
         return exit_status(error);
+    if (plan) {
+        print_plan(&cores);
+        return EXIT_SUCCESS;
+    }
     g_auto(Workbench) bench = {0};
     bool opened = workbench_open(&bench, config, &fault);
     json_t *findings = findings_list(&(struct inspection){"/", &cores, bench.judge ? &bench.judge->sandbox.hello : NULL, fault ? fault->message : NULL});
