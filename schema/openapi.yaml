@@ -1,0 +1,957 @@
+openapi: 3.1.0
+info:
+  title: cyclejudge
+  version: "1"
+  description: |
+    JSON over HTTP, with `Authorization: Bearer TOKEN`. Each operation lists under `x-roles` the roles
+    that may use it; an admin may use all. An unknown field is an error. Times are RFC 3339. A figure
+    that was not measured is null. A 429 or 503 comes with Retry-After.
+
+    The operations tagged `judge0` are those of Judge0 CE 1.13.1. They also take the token in
+    `X-Auth-Token`, pass over unknown fields, and word their errors as Judge0 does.
+security: [{bearer: []}]
+
+paths:
+  /v1/submissions:
+    post:
+      summary: Submit a program
+      x-roles: [submitter]
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - {name: Idempotency-Key, in: header, schema: {type: string, maxLength: 255},
+           description: The same key with the same body gives the same submission; with another body, 409.}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [problem, contestant, language]
+              properties:
+                problem: {type: string}
+                contestant: {type: string, maxLength: 256}
+                language: {type: string}
+                source: {type: string, description: At most 1 MiB. Give this or source_base64.}
+                source_base64: {type: string}
+                callback_url: {type: string, description: Gets the submission by POST when it is done.}
+      responses:
+        "200": {$ref: "#/components/responses/Submission", description: It finished within `wait`.}
+        "202": {$ref: "#/components/responses/Submission", description: It is on the disk.}
+        default: &error {$ref: "#/components/responses/Error"}
+    get:
+      summary: List submissions, newest first; a submitter gets those that its token sent
+      x-roles: &any [submitter, grader]
+      parameters:
+        - &limit {$ref: "#/components/parameters/limit"}
+        - &cursor {$ref: "#/components/parameters/cursor"}
+        - &problem {name: problem, in: query, schema: {type: string}}
+        - &contestant {name: contestant, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: Without their compile_output.
+          content:
+            application/json:
+              schema:
+                properties:
+                  submissions: {type: array, items: {$ref: "#/components/schemas/Submission"}}
+                  next_cursor: &text {type: [string, "null"]}
+                required: [submissions, next_cursor]
+        default: *error
+  /v1/submissions/{id}:
+    parameters: &number [{name: id, in: path, required: true, schema: {type: integer}}]
+    get:
+      summary: Show a submission
+      x-roles: *any
+      parameters: [{$ref: "#/components/parameters/wait"}]
+      responses: {"200": {$ref: "#/components/responses/Submission"}, default: *error}
+  /v1/submissions/{id}/runs:
+    parameters: *number
+    get:
+      summary: List the runs of a judging; a submitter gets those of sample tests
+      x-roles: *any
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, default: 5000, maximum: 5000}}
+        - *cursor
+        - {name: judging, in: query, schema: {type: integer}, description: By default the current one.}
+      responses:
+        "200":
+          description: In the order in which they were made.
+          content:
+            application/json:
+              schema:
+                properties: {runs: &runs {type: array, items: {$ref: "#/components/schemas/Run"}}, next_cursor: *text}
+                required: [runs, next_cursor]
+        default: *error
+  /v1/submissions/{id}/source:
+    parameters: *number
+    get:
+      summary: Read a source; a submitter reads those that its token sent
+      x-roles: *any
+      responses:
+        "200":
+          description: The base64 fields hold the exact bytes.
+          content:
+            application/json:
+              schema:
+                properties: {source: &string {type: string}, source_base64: *string, compile_output_base64: *string}
+                required: [source, source_base64, compile_output_base64]
+        default: *error
+  /v1/submissions/{id}/history:
+    parameters: *number
+    get:
+      summary: List every judging of a submission, and every decision on it
+      x-roles: [grader]
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema:
+                required: [judgings, reviews]
+                properties:
+                  judgings:
+                    type: array
+                    items:
+                      properties:
+                        judging: &integer {type: integer}
+                        kind: {enum: [live, rejudge, final]}
+                        rejudge: &count {type: [integer, "null"]}
+                        status: {enum: [queued, running, measuring, done, superseded]}
+                        verdict: {$ref: "#/components/schemas/Verdict"}
+                        reason: *text
+                        score: {$ref: "#/components/schemas/Score"}
+                        revision: *integer
+                        toolchain: *text
+                        machine_class: *text
+                        method: *count
+                        created_at: &time {type: string, format: date-time}
+                        finished_at: &moment {type: [string, "null"], format: date-time}
+                  reviews:
+                    type: array
+                    items:
+                      properties:
+                        flag: *count
+                        decision: {enum: [accept, rerun, void, disqualify, reinstate]}
+                        note: *string
+                        by: *string
+                        at: *time
+        default: *error
+  /v1/submissions/{id}/review:
+    parameters: *number
+    post:
+      summary: Decide all of a submission's open flags
+      x-roles: [grader]
+      requestBody: &decision
+        content:
+          application/json:
+            schema:
+              required: [decision]
+              properties:
+                decision: {enum: [accept, rerun, void], description: "Keep the run, make another in its place, or drop it."}
+                note: &note {type: string, maxLength: 4096}
+      responses:
+        "200":
+          description: The flags that were decided.
+          content:
+            application/json:
+              schema: {properties: {flags: &flags {type: array, items: {$ref: "#/components/schemas/Flag"}}}, required: [flags]}
+        default: *error
+  /v1/submissions/{id}/disqualify:
+    parameters: *number
+    post:
+      summary: Take a submission out of the rankings, or put it back
+      x-roles: []
+      requestBody:
+        content: {application/json: {schema: {properties: {disqualified: {type: boolean, default: true}, note: *note}}}}
+      responses: {"200": {$ref: "#/components/responses/Submission"}, default: *error}
+
+  /v1/problems:
+    get:
+      summary: List problems
+      x-roles: *any
+      parameters: &paged [*limit, *cursor]
+      responses:
+        "200":
+          description: By id.
+          content:
+            application/json:
+              schema:
+                properties: {problems: {type: array, items: {$ref: "#/components/schemas/Problem"}}, next_cursor: *text}
+                required: [problems, next_cursor]
+        default: *error
+  /v1/problems/{id}:
+    parameters: &name [{name: id, in: path, required: true, schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"}}]
+    get:
+      summary: Show a problem; a submitter sees no secret test and no checker
+      x-roles: *any
+      responses:
+        "200": &stored
+          description: The problem.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: *error
+    put:
+      summary: Create a problem, or make its next revision
+      description: The query is for packages, whose own settings it replaces.
+      x-roles: []
+      parameters:
+        - {name: cpu_ms, in: query, schema: *integer}
+        - {name: memory_mib, in: query, schema: *integer}
+        - {name: repeats, in: query, schema: *integer}
+        - {name: rank_by, in: query, schema: {$ref: "#/components/schemas/Metric"}}
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Definition"}}
+          application/zip: {}
+          application/gzip: {}
+          application/x-tar: {}
+      responses: {"200": *stored, "201": *stored, default: *error}
+  /v1/problems/{id}/ranking:
+    parameters: *name
+    get:
+      summary: Rank a problem's accepted submissions
+      description: During a contest's freeze, a submitter gets the ranking as of the freeze.
+      x-roles: *any
+      parameters:
+        - &entries {name: limit, in: query, schema: {type: integer, maximum: 1000000}, description: "By default 100, and all for CSV."}
+        - *cursor
+        - *contestant
+        - &language {name: language, in: query, schema: *string}
+        - &as_of {name: as_of, in: query, schema: *time, description: Only submissions made until then.}
+        - &format {name: format, in: query, schema: {enum: [json, csv]}}
+        - {name: all, in: query, schema: {type: boolean}, description: "Every submission, not each contestant's best."}
+        - {name: contest, in: query, schema: *string, description: Only submissions made during it.}
+      responses:
+        "200":
+          description: Best first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Ranking"}}, text/csv: {}}
+        default: *error
+  /v1/problems/{id}/remeasure:
+    parameters: *name
+    post:
+      summary: Measure the leaders again, interleaved, for the final standings
+      x-roles: []
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                top: {type: integer, default: 10, maximum: 1000, description: The last rank that takes part.}
+                repeats: {type: integer, default: 15, minimum: 2, maximum: 100}
+                contest: {type: string, description: Take the leaders among its submissions.}
+      responses: {"202": {$ref: "#/components/responses/Rejudge"}, default: *error}
+
+  /v1/contests:
+    get:
+      summary: List contests
+      x-roles: *any
+      parameters: *paged
+      responses:
+        "200":
+          description: By id.
+          content:
+            application/json:
+              schema:
+                properties: {contests: {type: array, items: {$ref: "#/components/schemas/Contest"}}, next_cursor: *text}
+                required: [contests, next_cursor]
+        default: *error
+  /v1/contests/{id}:
+    parameters: *name
+    get:
+      summary: Show a contest
+      x-roles: *any
+      responses:
+        "200": &contest
+          description: The contest.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Contest"}}}
+        default: *error
+    put:
+      summary: Create or replace a contest
+      x-roles: []
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Contest"}}}}
+      responses: {"200": *contest, "201": *contest, default: *error}
+  /v1/contests/{id}/standings:
+    parameters: *name
+    get:
+      summary: Sum each contestant's points over a contest's problems
+      description: An entry earns the best figure divided by that of its tie group's leader.
+      x-roles: *any
+      parameters: [*entries, *cursor, *contestant, *language, *as_of, *format]
+      responses:
+        "200":
+          description: Best first.
+          content:
+            text/csv: {}
+            application/json:
+              schema:
+                required: [contest, problems, entries, total, frozen_at, next_cursor]
+                properties:
+                  contest: *string
+                  problems: {type: array, items: {$ref: "#/components/schemas/Ranking"}, description: Without entries.}
+                  total: *integer
+                  frozen_at: *moment
+                  next_cursor: *text
+                  entries:
+                    type: array
+                    items:
+                      required: [rank, contestant, points, solved, problems]
+                      properties:
+                        rank: *integer
+                        contestant: *string
+                        points: {type: number}
+                        solved: *integer
+                        problems:
+                          additionalProperties:
+                            properties: {points: {type: number}, rank: *integer, submission: *integer, value: *integer}
+        default: *error
+
+  /v1/flags:
+    get:
+      summary: List flags, oldest first
+      x-roles: [grader]
+      parameters:
+        - *limit
+        - *cursor
+        - *problem
+        - {name: submission, in: query, schema: *integer}
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/FlagState"}}
+        - {name: kind, in: query, schema: {$ref: "#/components/schemas/FlagKind"}}
+      responses:
+        "200":
+          description: The flags.
+          content: {application/json: {schema: {properties: {flags: *flags, next_cursor: *text}, required: [flags, next_cursor]}}}
+        default: *error
+  /v1/flags/{id}:
+    parameters: *number
+    get:
+      summary: Show a flag, with every run of the same test
+      x-roles: [grader]
+      responses:
+        "200": &flag
+          description: The flag.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Flag"}}}
+        default: *error
+  /v1/flags/{id}/review:
+    parameters: *number
+    post:
+      summary: Decide an open flag
+      x-roles: [grader]
+      requestBody: *decision
+      responses: {"200": *flag, default: *error}
+  /v1/review-queue:
+    get:
+      summary: List the submissions with open flags, those that could change a rank first
+      x-roles: [grader]
+      parameters: *paged
+      responses:
+        "200":
+          description: The queue.
+          content:
+            application/json:
+              schema:
+                required: [submissions, total, next_cursor]
+                properties:
+                  total: *integer
+                  next_cursor: *text
+                  submissions:
+                    type: array
+                    items:
+                      properties:
+                        submission: *integer
+                        problem: *string
+                        contestant: *string
+                        verdict: {$ref: "#/components/schemas/Verdict"}
+                        flags: &kinds {type: array, items: {$ref: "#/components/schemas/FlagKind"}}
+                        rank: *count
+                        could_change_rank: &boolean {type: boolean}
+        default: *error
+
+  /v1/rejudges:
+    post:
+      summary: Judge a submission, a problem or a contest again
+      x-roles: []
+      requestBody:
+        content:
+          application/json:
+            schema: {properties: {submission: *integer, problem: *string, contest: *string, stale_only: *boolean}}
+      responses: {"202": {$ref: "#/components/responses/Rejudge"}, default: *error}
+    get:
+      summary: List rejudges, newest first
+      x-roles: [grader]
+      parameters: *paged
+      responses:
+        "200":
+          description: The rejudges.
+          content:
+            application/json:
+              schema:
+                properties: {rejudges: {type: array, items: {$ref: "#/components/schemas/Rejudge"}}, next_cursor: *text}
+                required: [rejudges, next_cursor]
+        default: *error
+  /v1/rejudges/{id}:
+    parameters: *number
+    get:
+      summary: Show a rejudge's progress
+      x-roles: [grader]
+      responses: {"200": {$ref: "#/components/responses/Rejudge"}, default: *error}
+
+  /v1/token:
+    get:
+      summary: Show whose token this is
+      x-roles: *any
+      responses:
+        "200": &token
+          description: The token's record.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}
+        default: *error
+  /v1/tokens:
+    post:
+      summary: Create a token, which is shown this once
+      x-roles: []
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}}
+      responses: {"201": *token, default: *error}
+    get:
+      summary: List tokens
+      x-roles: []
+      parameters: *paged
+      responses:
+        "200":
+          description: Without their secrets.
+          content:
+            application/json:
+              schema:
+                properties: {tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}, next_cursor: *text}
+                required: [tokens, next_cursor]
+        default: *error
+  /v1/tokens/{id}:
+    parameters: *number
+    delete:
+      summary: Revoke a token
+      x-roles: []
+      responses: {"200": *token, default: *error}
+  /v1/callbacks:
+    get:
+      summary: Show the key that signs callbacks, and those not yet delivered
+      x-roles: []
+      parameters: *paged
+      responses:
+        "200":
+          description: One whose due_at is null has been given up.
+          content:
+            application/json:
+              schema:
+                required: [secret, callbacks, next_cursor]
+                properties:
+                  secret: *string
+                  next_cursor: *text
+                  callbacks:
+                    type: array
+                    items:
+                      properties: {id: *integer, submission: *integer, url: *string, attempts: *integer, due_at: *moment, last_error: *text}
+        default: *error
+  /v1/backup:
+    get:
+      summary: Download a consistent copy of the database
+      x-roles: []
+      responses:
+        "200": &bytes {description: The file., content: {application/octet-stream: {}}}
+        default: *error
+  /v1/blobs/{id}:
+    parameters: [{name: id, in: path, required: true, schema: *string, description: Its SHA-256.}]
+    get:
+      summary: Download a test or a checker's file
+      x-roles: [worker]
+      responses: {"200": *bytes, default: *error}
+
+  /v1/workers:
+    get:
+      summary: List workers
+      x-roles: []
+      responses:
+        "200":
+          description: broker_connected is null on a daemon without a broker.
+          content:
+            application/json:
+              schema:
+                required: [workers, broker_connected]
+                properties:
+                  workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
+                  broker_connected: {type: [boolean, "null"]}
+        default: *error
+  /v1/workers/{id}/drain:
+    parameters: *name
+    post:
+      summary: Stop or resume giving a worker jobs
+      x-roles: []
+      requestBody: {content: {application/json: {schema: {properties: {drained: {type: boolean, default: true}}}}}}
+      responses:
+        "200": {description: The worker., content: {application/json: {schema: {$ref: "#/components/schemas/Worker"}}}}
+        default: *error
+  /v1/workers/{id}:
+    parameters: *name
+    put:
+      summary: A worker reports, and renews its leases
+      x-roles: [worker]
+      responses: &internal
+        "200": {description: "For `cyclejudge worker` of the same version.", content: {application/json: {schema: {type: object}}}}
+        default: *error
+  /v1/jobs/{id}/claim:
+    parameters: *number
+    post: {summary: A worker trades a ticket for its job, x-roles: [worker], responses: *internal}
+  /v1/jobs/{id}/result:
+    parameters: *number
+    post: {summary: A worker commits a job's outcome, x-roles: [worker], responses: *internal}
+  /v1/revisions/{id}:
+    parameters: *number
+    get: {summary: A worker fetches a job's problem, x-roles: [worker], responses: *internal}
+
+  /v1/host:
+    get:
+      summary: Show what this machine measures, and how
+      x-roles: *any
+      responses:
+        "200": {description: The host., content: {application/json: {schema: {$ref: "#/components/schemas/Host"}}}}
+        default: *error
+  /v1/host/findings:
+    get:
+      summary: List those of doctor's findings that need no measuring
+      x-roles: [grader]
+      responses:
+        "200":
+          description: The findings.
+          content:
+            application/json:
+              schema:
+                properties:
+                  findings:
+                    type: array
+                    items:
+                      properties: {check: *string, status: {enum: [ok, warning, failure, unknown]}, detail: *string, remedy: *text}
+        default: *error
+  /v1/host/conditions:
+    get:
+      summary: Show what the last 500 runs of 5 ms or more saw of their machines
+      x-roles: [grader]
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema:
+                properties:
+                  runs:
+                    type: array
+                    items:
+                      properties:
+                        ended_at: *time
+                        machine: *text
+                        core: *count
+                        avg_ghz: &figure {type: [number, "null"]}
+                        smt_share: *figure
+                        memory_latency_ns: *figure
+                        conditions: *string
+        default: *error
+  /v1/languages:
+    get:
+      summary: List the languages whose toolchain passed its self-test
+      x-roles: *any
+      responses:
+        "200":
+          description: The first call makes the self-tests.
+          content:
+            application/json:
+              schema:
+                required: [languages, unavailable]
+                properties:
+                  unavailable: {type: array, items: {properties: {id: *string, reason: *string}}}
+                  languages:
+                    type: array
+                    items:
+                      properties:
+                        id: *string
+                        name: *string
+                        version: *string
+                        extensions: &words {type: array, items: *string}
+                        compile: *words
+                        run: *words
+                        environment: *words
+                        memory_min_mib: *integer
+        default: *error
+  /healthz:
+    get:
+      summary: 200 while submissions are accepted
+      security: []
+      responses:
+        "200": {description: Ready., content: {application/json: {schema: {properties: {status: {const: ok}}}}}}
+        default: *error
+  /metrics:
+    get:
+      summary: Prometheus metrics
+      x-roles: []
+      responses: {"200": {description: The metrics., content: {text/plain: {}}}, default: *error}
+  /:
+    get:
+      summary: The web page, whose data needs a token
+      security: []
+      responses: {"200": {description: The page., content: {text/html: {}}}, default: *error}
+  /static/{id}:
+    parameters: *name
+    get:
+      summary: A file of the web page
+      security: []
+      responses:
+        "200": {description: The file., content: {text/css: {}, text/javascript: {}, image/svg+xml: {}}}
+        default: *error
+  /openapi.yaml:
+    get:
+      summary: This document
+      security: []
+      responses: {"200": {description: The document., content: {application/yaml: {}}}, default: *error}
+
+  /submissions:
+    post:
+      summary: Run a program on its own input
+      tags: &judge0 [judge0]
+      x-roles: [submitter]
+      parameters:
+        - &base64 {name: base64_encoded, in: query, schema: *boolean}
+        - &fields {name: fields, in: query, schema: *string, description: "`*` is Judge0's; a run's counters are served by name."}
+        - {name: wait, in: query, schema: *boolean}
+      responses:
+        "201": &theirs {description: As Judge0 documents it., content: {application/json: {schema: {type: [object, array]}}}}
+        default: *theirs
+  /submissions/batch:
+    post:
+      summary: Submit up to 20
+      tags: *judge0
+      x-roles: [submitter]
+      parameters: [*base64]
+      responses: {"201": *theirs, default: *theirs}
+    get:
+      summary: Show up to 20
+      tags: *judge0
+      x-roles: *any
+      parameters: [*base64, *fields, {name: tokens, in: query, required: true, schema: *string}]
+      responses: &usual {"200": *theirs, default: *theirs}
+  /submissions/{id}:
+    parameters: [{name: id, in: path, required: true, schema: *string, description: Its token.}]
+    get: {summary: Show one, tags: *judge0, x-roles: *any, parameters: [*base64, *fields], responses: *usual}
+    delete: {summary: Delete one that has finished, tags: *judge0, x-roles: [submitter], parameters: [*fields], responses: *usual}
+  /languages:
+    get: {summary: List languages, tags: *judge0, x-roles: *any, responses: *usual}
+  /languages/all:
+    get: {summary: List languages, tags: *judge0, x-roles: *any, responses: *usual}
+  /languages/{id}:
+    parameters: *number
+    get: {summary: Show a language, tags: *judge0, x-roles: *any, responses: *usual}
+  /statuses:
+    get: {summary: List statuses, tags: *judge0, x-roles: *any, responses: *usual}
+  /config_info:
+    get: {summary: Show the limits, tags: *judge0, x-roles: *any, responses: *usual}
+  /about:
+    get: {summary: Show the version of Judge0's API, tags: *judge0, x-roles: *any, responses: *usual}
+  /authenticate:
+    post: {summary: Check a token, tags: *judge0, x-roles: *any, responses: *usual}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+  parameters:
+    limit: {name: limit, in: query, schema: {type: integer, default: 100, minimum: 1, maximum: 1000}}
+    cursor: {name: cursor, in: query, schema: *string, description: The next_cursor of the page before.}
+    wait: {name: wait, in: query, schema: {type: number, maximum: 3600}, description: Seconds to wait until it is done.}
+  responses:
+    Error:
+      description: RFC 9457. The detail names the field and the cause.
+      content:
+        application/problem+json:
+          schema:
+            properties: {type: *string, title: *string, status: *integer, detail: *string}
+            required: [type, title, status, detail]
+    Submission:
+      description: The submission.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Submission"}}}
+    Rejudge:
+      description: The rejudge.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Rejudge"}}}
+  schemas:
+    Verdict: {enum: [AC, WA, TLE, MLE, OLE, RTE, SV, CE, JE, null]}
+    Metric: {enum: [cycles, total_cycles, instructions, task_clock]}
+    CyclesSource:
+      enum: [pmu, estimated, null]
+      description: pmu is user-space cycles, counted. estimated is task-clock times a probed frequency.
+    FlagKind: {enum: [frequency, smt_contention, memory_contention, preempted, throttled, counters_incomplete, kernel_heavy, unstable]}
+    FlagState:
+      enum: [pending, open, replaced, accepted, rerun, voided]
+      description: pending while the judging goes on; open if the result rests on the run; replaced if not.
+    Limits:
+      properties:
+        cpu_ms: {type: integer, default: 1000, maximum: 600000}
+        wall_ms: {type: integer, maximum: 1800000, description: By default twice cpu_ms and a second.}
+        memory_mib: {type: integer, default: 256, minimum: 4, maximum: 65536}
+        output_mib: {type: integer, default: 8, maximum: 2048}
+        processes: {type: integer, default: 64, maximum: 1024, description: Threads count too.}
+        source_kib: {type: integer, default: 1024, maximum: 1024}
+    Definition:
+      required: [tests]
+      properties:
+        name: *string
+        repeats: {type: integer, default: 5, minimum: 1, maximum: 100}
+        rank_by: {$ref: "#/components/schemas/Metric"}
+        limits: {$ref: "#/components/schemas/Limits"}
+        stop_on_failure: {type: boolean, default: true}
+        merge_errors: {type: boolean, default: false, description: Standard error goes where the output goes.}
+        keep_output_bytes: {type: integer, default: 1024, description: "Of each stream, of sample tests and failed runs."}
+        languages: {type: array, items: *string, description: Those allowed; by default all.}
+        include: {type: object, description: "Files that join each submission: {language: {name: SHA-256}}."}
+        checker:
+          properties:
+            kind: {enum: [tokens, lines, none, validator, testlib, interactive], default: tokens}
+            flags: *string
+            language: *string
+            source: *string
+            main: *string
+            files: {additionalProperties: *string}
+            cpu_ms: {type: integer, default: 10000}
+            memory_mib: {type: integer, default: 1024}
+        tests:
+          type: array
+          maxItems: 10000
+          items:
+            description: Text loses its byte order mark and the CR of CRLF; base64 is kept to the byte.
+            properties:
+              name: *string
+              sample: {type: boolean, default: false}
+              input: *string
+              input_base64: *string
+              input_sha256: *string
+              answer: *string
+              answer_base64: *string
+              answer_sha256: *string
+              flags: {type: string, description: In place of the checker's.}
+              arguments: {type: string, description: For the program.}
+    Problem:
+      required: [id, name, revision, rank_by, machine_class, changed_at]
+      properties:
+        id: *string
+        name: *string
+        revision: *integer
+        rank_by: {$ref: "#/components/schemas/Metric"}
+        machine_class: {type: [string, "null"], description: Set by the first machine that measures it.}
+        changed_at: *time
+        created: *boolean
+        changed: *boolean
+        test_count: *integer
+        time_limit_source: {enum: [option, package, derived, default]}
+        limits: {$ref: "#/components/schemas/Limits"}
+        repeats: *integer
+        stop_on_failure: *boolean
+        merge_errors: *boolean
+        keep_output_bytes: *integer
+        languages: *words
+        include: {type: object}
+        checker: {type: object}
+        tests: {type: array}
+    Score:
+      type: [object, "null"]
+      description: Null unless accepted. value, low and high are in the metric that the problem ranks by.
+      required: [cycles, low, high, cycles_source]
+      properties:
+        cycles: *count
+        cycles_source: {$ref: "#/components/schemas/CyclesSource"}
+        rank_by: {$ref: "#/components/schemas/Metric"}
+        value: *integer
+        low: *integer
+        high: *integer
+        instructions: *count
+        task_clock_ns: *count
+        avg_ghz: *figure
+        peak_memory_bytes: *count
+    Submission:
+      required: [id, problem, contestant, language, status, verdict, reason, flags, score]
+      properties:
+        id: *integer
+        problem: {type: [string, "null"], description: Null for one from the Judge0 routes.}
+        contestant: *string
+        language: *string
+        status:
+          enum: [queued, running, measuring, done]
+          description: measuring is provisionally accepted; a failing repeat overturns that.
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        reason: {type: [string, "null"], description: "On a secret test, a submitter gets only its kind."}
+        compile_output: *string
+        flags: *kinds
+        score: {$ref: "#/components/schemas/Score"}
+        disqualified: *boolean
+        stale: {type: boolean, description: The problem has changed since.}
+        waiting_for: {type: [string, "null"], description: Why no machine can take it.}
+        judging: *integer
+        revision: *integer
+        toolchain: *text
+        machine_class: *text
+        method: *count
+        created_at: *time
+        finished_at: *moment
+    Run:
+      required: [id, test, repeat, scored, verdict, exit_code, signal, machine, core, flags, cycles, cycles_source,
+                 kernel_cycles, ref_cycles, instructions, branches, branch_misses, cache_references, cache_misses,
+                 one_thread_active, smt_share, smt_source, task_clock_ns, user_ns, system_ns, wall_ns, avg_ghz,
+                 peak_memory_bytes, page_faults, context_switches, migrations]
+      properties:
+        id: *integer
+        test: *string
+        test_index: *integer
+        sample: *boolean
+        repeat: *integer
+        scored: *boolean
+        ruling: {enum: [rerun, void, null]}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        cause: {enum: [none, wrong_output, cpu_limit, wall_limit, memory_limit, output_limit, exit_code, signal, not_executable, forbidden_call]}
+        reason: *text
+        checker_message: {type: [string, "null"], description: For graders only.}
+        exit_code: *count
+        signal: *count
+        output: *text
+        errors: *text
+        machine: *text
+        core: *count
+        ended_at: *time
+        flags: *kinds
+        conditions: {enum: [quiet, disturbed, too_short]}
+        noise: {type: [number, "null"], description: The strongest evidence of disturbance; above 1 the run is disturbed.}
+        cycles: *count
+        cycles_source: {$ref: "#/components/schemas/CyclesSource"}
+        kernel_cycles: *count
+        ref_cycles: *count
+        instructions: *count
+        branches: *count
+        branch_misses: *count
+        cache_references: *count
+        cache_misses: *count
+        one_thread_active: *count
+        smt_companion: *count
+        smt_share: {type: [number, "null"], description: The share of the run in which the sibling hyperthread was busy.}
+        smt_source: {enum: [pmu, sibling, probe, null]}
+        task_clock_ns: *count
+        cpu_ns: {type: [integer, "null"], description: By the scheduler's account.}
+        user_ns: *count
+        system_ns: *count
+        wall_ns: *count
+        preempted_ns: *count
+        steal_ns: *count
+        avg_ghz: *figure
+        start_ghz: *figure
+        issue_width: *figure
+        memory_latency_ns: *figure
+        throttle_events: *count
+        peak_memory_bytes: *count
+        page_faults: *count
+        context_switches: *count
+        migrations: *count
+    Ranking:
+      required: [problem, cycles_source]
+      properties:
+        problem: *string
+        name: *string
+        revision: *integer
+        rank_by: {$ref: "#/components/schemas/Metric"}
+        machine_class: *text
+        method: *integer
+        cycles_source: {$ref: "#/components/schemas/CyclesSource"}
+        left_out: {type: integer, description: "Accepted submissions of another revision, machine class or method."}
+        frozen_at: *moment
+        total: *integer
+        next_cursor: *text
+        entries:
+          type: array
+          items:
+            required: [rank, contestant, submission, cycles, low, high, task_clock_ns, avg_ghz, flags]
+            properties:
+              rank: *integer
+              tied: *boolean
+              contestant: *string
+              submission: *integer
+              language: *string
+              cycles: *count
+              cycles_source: {$ref: "#/components/schemas/CyclesSource"}
+              value: *integer
+              low: *integer
+              high: *integer
+              instructions: *count
+              task_clock_ns: *count
+              avg_ghz: *figure
+              peak_memory_bytes: *count
+              flags: *kinds
+              created_at: *time
+    Contest:
+      required: [problems, start, end]
+      properties:
+        id: {type: string, readOnly: true}
+        created: {type: boolean, readOnly: true}
+        name: *string
+        problems: {type: array, items: *string, maxItems: 100}
+        start: *time
+        end: *time
+        freeze: *moment
+        thaw: {type: [string, "null"], format: date-time, description: "Without it, the freeze lasts."}
+    Flag:
+      required: [id, submission, run, kind, state, detail, evidence]
+      properties:
+        id: *integer
+        submission: *integer
+        problem: *text
+        contestant: *string
+        judging: *integer
+        run: *integer
+        kind: {$ref: "#/components/schemas/FlagKind"}
+        state: {$ref: "#/components/schemas/FlagState"}
+        detail: *string
+        evidence: {properties: {observed: *figure, expected: *figure, unit: *string}}
+        review: {type: [object, "null"], properties: {decision: *string, note: *string, by: *string, at: *time}}
+        runs: *runs
+    Rejudge:
+      required: [id, status, done, total]
+      properties: {id: *integer, scope: {type: object}, by: *string, created_at: *time, status: {enum: [running, done]}, done: *integer, total: *integer}
+    Token:
+      required: [name, role]
+      properties:
+        id: {type: integer, readOnly: true}
+        name: {type: string, maxLength: 100}
+        role: {enum: [submitter, grader, admin, worker]}
+        token: {type: string, readOnly: true}
+        created_at: {type: string, format: date-time, readOnly: true}
+        revoked_at: {type: [string, "null"], format: date-time, readOnly: true}
+    Worker:
+      required: [name, state, machine_class, noise, last_contact]
+      properties:
+        name: *string
+        state: {enum: [active, drained, offline]}
+        machine_class: *string
+        cycles_source: {$ref: "#/components/schemas/CyclesSource"}
+        cores: {type: [array, "null"], items: *integer}
+        languages: *words
+        drained: {type: boolean, description: By an admin.}
+        drifting: {type: boolean, description: Its reference runs stray from its class.}
+        reference_cycles: *count
+        drift: *figure
+        noise: {type: [number, "null"], description: The relative spread of its reference runs.}
+        last_contact: *time
+    Host:
+      required: [cycles_source, cores, isolated, shared, counters]
+      properties:
+        version: *string
+        machine: *string
+        machine_class: *string
+        cpu: *string
+        virtual_machine: *boolean
+        cycles_source: {$ref: "#/components/schemas/CyclesSource"}
+        cores: {type: array, items: *integer}
+        service_cores: {type: array, items: *integer}
+        isolated: {type: boolean, description: The kernel keeps other tasks off the measuring cores.}
+        shared: {type: boolean, description: The daemon itself runs on a measuring core.}
+        siblings_empty: *boolean
+        probing: *boolean
+        cgroup_version: *integer
+        coordinator: *boolean
+        counters: {additionalProperties: {properties: {available: *boolean, reason: *text}}}
+        metrics: {type: array, items: {$ref: "#/components/schemas/Metric"}}
+        baseline: {properties: {avg_ghz: *figure, issue_width: *figure, memory_latency_ns: *figure}}
+        queue: {properties: {running: *integer, first_pass: *integer, repeat: *integer, rejudge: *integer}}

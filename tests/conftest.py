@@ -1,0 +1,42 @@
+import pytest
+
+import contract
+from harness import Client, Daemon
+from lab import Lab
+
+Client.check_reply = contract.check_reply
+
+
+@pytest.fixture(scope="session")
+def daemon(tmp_path_factory):
+    """Shared by the tests that need no settings of their own."""
+    with Daemon(tmp_path_factory.mktemp("shared")) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """One CPU with a PMU that counts exactly, on cgroup v2 with swap."""
+    with Lab(tmp_path_factory.mktemp("lab")) as guest:
+        guest.serve()
+        yield guest
+
+
+@pytest.fixture(params=["daemon", pytest.param("lab", marks=pytest.mark.lab)])
+def judge(request):
+    """This machine's daemon, and then the lab's."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts daemons that last for one test."""
+    started = []
+
+    def start_one(*arguments, folder=None, **options):
+        started.append(Daemon(folder or tmp_path / f"daemon{len(started)}", *arguments, **options))
+        return started[-1]
+
+    yield start_one
+    for one in started:
+        one.stop()
