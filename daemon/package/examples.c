@@ -122,5 +122,10 @@ struct measurement *example_judge(struct lane *lane, struct example *example, co
     struct measurement *measurement = measurement_new(lane->judge->config, once, &(struct program){example->language, NULL, example->main, example->files});
     while (!measurement_is_done(measurement))
         measurement_step(measurement, lane);
+    /* Old packages have Python 2 under the same extension, often with no line that says so. */
+    if (measurement->result.verdict == VERDICT_CE && strstr(g_bytes_get_data(measurement->compile_output, NULL), "Missing parentheses in call to 'print'")) {
+        example->skipped = g_strdup("it is written in Python 2");
+        g_clear_pointer(&measurement, measurement_free);
+    }
     return measurement;
 }
