@@ -52,7 +52,7 @@ $(BUILD)/obj/daemon/store/database.o: $(wildcard schema/*.sql)
 $(BUILD)/obj/daemon/judge/build.o: daemon/judge/JarBuilder.java
 $(BUILD)/obj/api/web/assets.o: schema/openapi.yaml $(wildcard api/web/*.js api/web/*.css api/web/*.html api/web/*.svg)
 
--include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/box/*/*.d)
 
 clean: ## Remove what was built
 	rm -rf $(BUILD)

@@ -1,5 +1,6 @@
 """Starts real daemons, and talks to them as a front-end does."""
 import base64
+import contextlib
 import os
 import re
 import signal
@@ -41,6 +42,18 @@ def until(condition, seconds=60):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return value
+
+
+@contextlib.contextmanager
+def neighbour(cores, command=("sh", "-c", "while :; do :; done")):
+    """Other work on these cores, in a session of its own so that it gets a fair share."""
+    others = [subprocess.Popen(["taskset", "-c", str(core), *map(str, command)], start_new_session=True) for core in cores]
+    try:
+        yield
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
 
 
 def descendants(pid):
