@@ -3,7 +3,6 @@
 #include "daemon/base/log.h"
 #include "daemon/queue/broker.h"
 
-#include <curl/curl.h>
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
@@ -42,8 +41,6 @@ bool resident_open(struct resident *resident, struct config *config, GError **er
     prepare_process(resident);
     if (!home_open(config, &resident->home, error) || !(resident->judge = judge_open(config, error)))
         return false;
-    if (config->nats_url || config->callback_hosts)
-        curl_global_init(CURL_GLOBAL_DEFAULT);
     return !config->nats_url || (resident->broker = broker_open(config, error));
 }
 

@@ -120,6 +120,9 @@ struct measurement *example_judge(struct lane *lane, struct example *example, co
     json_object_update_new(json, json_pack("{si sb}", "repeats", 1, "stop_on_failure", !all_tests));
     g_autoptr(Problem) once = problem_read(json, NULL, NULL);
     struct measurement *measurement = measurement_new(lane->judge->config, once, &(struct program){example->language, NULL, example->main, example->files});
+    /* Off the measuring cores there is a verdict and a CPU time, and nothing to score. */
+    if (lane->measuring.core == BOX_SERVICE_CORE)
+        measurement->rules.repeats = 0;
     while (!measurement_is_done(measurement))
         measurement_step(measurement, lane);
     /* Old packages have Python 2 under the same extension, often with no line that says so. */

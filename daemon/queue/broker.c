@@ -5,6 +5,7 @@
 
 #include <arpa/inet.h>
 #include <nats/nats.h>
+#include <openssl/crypto.h>
 
 enum { REQUEST_MS = 2000, FETCH_MS = 1000, RETRY_MS = 200, EMPTY_FETCHES_MAX = 5, MESSAGE_AGE_MAX_S = 600 };
 
@@ -74,6 +75,8 @@ struct broker *broker_open(const struct config *config, GError **error)
 {
     if (!check_url(config, error))
         return NULL;
+    /* libnats and OpenSSL would both free the same tables at exit. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     struct broker *broker = g_new0(struct broker, 1);
     natsOptions *options = NULL;
     natsStatus status = natsOptions_Create(&options);
