@@ -1,0 +1,74 @@
+# Testing and measuring. Included by the Makefile.
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+CHECKED := CFLAGS="-O1 -g" WERROR=-Werror
+SANITIZED := BUILD=build/sanitized SANITIZE="$(SANITIZERS)" $(CHECKED)
+FUZZED := BUILD=build/fuzzed CC=clang SANITIZE="$(SANITIZERS) -fsanitize=fuzzer-no-link" $(CHECKED)
+UNITS := $(patsubst %.c,%,$(wildcard tests/unit/*.c))
+FUZZERS := $(patsubst %.c,%,$(wildcard tests/fuzz/*.c))
+FUZZ ?= -runs=100000
+PYTEST := PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -c tests/pytest.ini
+C_FILES = $(shell find api counters daemon deploy sandbox schema tests -name '*.[ch]' -o -name '*.cpp')
+SCRIPTS = .ci/run deploy/completion.bash $(shell grep -rlE '^#!/bin/(busybox |ba)?sh' deploy tests)
+
+.PHONY: test test-unit test-fuzz test-e2e test-long lint bench
+
+test: ## Run every test, with sanitizers on the daemon (as root)
+	deploy/dependencies build languages test browser package
+	$(MAKE) -s test-unit test-fuzz test-e2e
+
+test-unit:
+	$(MAKE) $(JOBS) $(SANITIZED) $(addprefix build/sanitized/,$(UNITS))
+	set -e; for unit in $(UNITS); do build/sanitized/$$unit; done
+
+test-fuzz: ## Fuzz the parsers; FUZZ=-max_total_time=600 goes on for longer
+	$(MAKE) $(JOBS) $(FUZZED) $(addprefix build/fuzzed/,$(FUZZERS))
+	set -e; for fuzzer in $(FUZZERS); do \
+		corpus=build/fuzzed/$$fuzzer.corpus; rm -rf $$corpus; mkdir $$corpus; \
+		build/fuzzed/$$fuzzer -seed=1 -verbosity=0 -artifact_prefix=build/ $(FUZZ) $$corpus $$(ls -d $$fuzzer.seeds 2>/dev/null); \
+	done
+
+test-e2e:
+	$(MAKE) $(JOBS) $(SANITIZED) all
+	tests/lab/build build/lab
+	CYCLEJUDGE_BUILD=build/sanitized $(PYTEST) tests $(if $(ONLY),-k "$(ONLY)")
+
+test-long: ## Crash the daemon 500 times, and soak it with 100,000 runs (as root)
+	deploy/dependencies build test
+	$(MAKE) -s $(JOBS) all
+	CYCLEJUDGE_CRASH_ROUNDS=500 CYCLEJUDGE_SOAK_RUNS=100000 $(PYTEST) -s tests/e2e -k "crashes or soak"
+
+bench: ## Measure speed and spread beside their baselines; ONLY="runs noise" picks parts (as root)
+	deploy/dependencies build languages test bench
+	$(MAKE) -s $(JOBS) all
+	PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests/e2e $(PYTHON) tests/bench/main.py $(ONLY)
+
+lint: build/lint/node_modules ## Check the format, and run the linters and type checkers
+	deploy/dependencies build test lint
+	clang-format --dry-run -Werror $(C_FILES)
+	$(MAKE) -s $(JOBS) $(patsubst %,build/lint/%.tidy,$(filter %.c %.cpp,$(C_FILES)))
+	shellcheck $(SCRIPTS)
+	$(PYTHON) -m flake8 deploy tests
+	$(PYTHON) -m mypy --strict --cache-dir build/lint/mypy --explicit-package-bases deploy/demo/primes/submissions/*/*.py
+	mandoc -T lint -W warning deploy/cyclejudge.1
+	build/lint/node_modules/.bin/eslint --config .ci/eslint.json api/web
+	build/lint/node_modules/.bin/tsc --allowJs --checkJs --strict --noEmit --target es2022 --module es2022 \
+		--lib es2022,dom,dom.iterable api/web/*.js
+
+build/lint/node_modules:
+	deploy/dependencies $$(command -v npm >/dev/null || echo npm)
+	npm install --silent --prefix build/lint --no-package-lock --ignore-scripts eslint@8.57.1 typescript@5.6.3
+
+build/lint/%.tidy: % .clang-tidy $(filter %.h,$(C_FILES))
+	clang-tidy --quiet $< -- $(if $(filter %.c,$<),$(LANGUAGE)) 2>/dev/null
+	mkdir -p $(@D) && touch $@
+
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) $(LINKING) -o $@ $^ $(DAEMON_LIBS) -lcmocka -lpfm
+
+$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -fsanitize=fuzzer $(LINKING) -o $@ $^ $(DAEMON_LIBS)
+
+.PRECIOUS: $(BUILD)/obj/%.o
