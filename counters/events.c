@@ -122,6 +122,7 @@ uint32_t events_pmu_type(int sys, int cpu, bool *ret_efficiency_core)
     cpu_set_t efficient = cores_read(sys, "devices/cpu_atom/cpus");
     uint64_t type = 0;
     *ret_efficiency_core = CPU_ISSET(cpu, &efficient);
-    sysfile_read_field(sys, *ret_efficiency_core ? "devices/cpu_atom/type" : "devices/cpu_core/type", "", &type);
+    sysfile_read_field(sys, *ret_efficiency_core ? "devices/cpu_atom/type" : "devices/cpu_core/type", "",
+                       &type);
     return (uint32_t)type;
 }

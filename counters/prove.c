@@ -11,7 +11,8 @@ enum { WORK_BYTES = 4 << 20, WORK_STEPS = 200000 };
 /* Page faults, unpredictable branches and scattered stores: something for every event. */
 static void known_work(void)
 {
-    volatile char *memory = mmap(NULL, WORK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    volatile char *memory =
+        mmap(NULL, WORK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return;
     uint64_t state = 1;
@@ -66,7 +67,8 @@ static uint32_t prove_constant_events(struct event_plan *plan)
             set |= EVENT_BIT(event);
     }
     /* Neither hyperthread event is of use without the other. */
-    enum event_proof *alone = &plan->proof[EVENT_ONE_THREAD_ACTIVE], *both = &plan->proof[EVENT_SMT_COMPANION];
+    enum event_proof *alone = &plan->proof[EVENT_ONE_THREAD_ACTIVE],
+                     *both = &plan->proof[EVENT_SMT_COMPANION];
     if (*alone != EVENT_PROVED || *both != EVENT_PROVED) {
         *alone = *both = *alone != EVENT_PROVED ? *alone : *both;
         set &= ~(EVENT_BIT(EVENT_ONE_THREAD_ACTIVE) | EVENT_BIT(EVENT_SMT_COMPANION));

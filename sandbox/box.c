@@ -24,7 +24,8 @@ static int fork_child(struct box *box)
     box->child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     box->ready = eventfd(0, EFD_CLOEXEC);
     box->go = eventfd(0, EFD_CLOEXEC);
-    box->handover = mmap(NULL, sizeof *box->handover, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    box->handover =
+        mmap(NULL, sizeof *box->handover, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (box->child_signals < 0 || box->ready < 0 || box->go < 0 || box->handover == MAP_FAILED)
         return fail("make the channels to the box's child");
 
@@ -93,7 +94,8 @@ static int accept_request(struct box *box)
     const struct event_plan *plan = &box->launcher->hello.events;
     if (r < 0 || box->core == BOX_SERVICE_CORE || plan->rotation_count == 0)
         return r;
-    r = events_open(plan, plan->rotations[request->rotation % plan->rotation_count], box->child, &box->hardware);
+    r = events_open(plan, plan->rotations[request->rotation % plan->rotation_count], box->child,
+                    &box->hardware);
     return r < 0 ? fail_with(r, "open the hardware counters") : 0;
 }
 

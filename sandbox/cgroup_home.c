@@ -161,7 +161,8 @@ static int create_version_2(struct cgroup_home *home)
     int r = 0;
     if (!is_root) {
         home->moved = true;
-        r = mkdirat(dir, LEAF, 0755) < 0 ? -errno : move_processes(parent, "cgroup.procs", dir, LEAF "/cgroup.procs");
+        r = mkdirat(dir, LEAF, 0755) < 0 ? -errno
+                                         : move_processes(parent, "cgroup.procs", dir, LEAF "/cgroup.procs");
     }
     if (r == 0)
         r = sysfile_write(parent, "cgroup.subtree_control", "+memory +pids");
@@ -174,8 +175,9 @@ static int create_version_2(struct cgroup_home *home)
     uint64_t swap_kib = 0;
     sysfile_read_field(AT_FDCWD, "/proc/meminfo", "SwapTotal:", &swap_kib);
     r = sysfile_write(dir, "memory.swap.max", "0");
-    return r < 0 && swap_kib ? fail_with(r, "cannot keep runs out of swap; boot with swapaccount=1, or run swapoff -a")
-                             : 0;
+    return r < 0 && swap_kib
+               ? fail_with(r, "cannot keep runs out of swap; boot with swapaccount=1, or run swapoff -a")
+               : 0;
 }
 
 int cgroup_home_create(struct cgroup_home *home)

@@ -48,7 +48,8 @@ static int execute(const struct box *box)
     const struct box_request *request = &handover->request;
     if (set_limit(RLIMIT_STACK, request->limits.memory_bytes) < 0)
         return fail("set the stack limit; lift the launcher's hard limit (ulimit -Hs unlimited)");
-    if (set_limit(RLIMIT_FSIZE, request->limits.file_bytes) < 0 || set_limit(RLIMIT_NOFILE, OPEN_FILES_MAX) < 0)
+    if (set_limit(RLIMIT_FSIZE, request->limits.file_bytes) < 0 ||
+        set_limit(RLIMIT_NOFILE, OPEN_FILES_MAX) < 0)
         return fail("set the file limits");
 
     probe_warm_up(request->warm_up_ns);
@@ -69,7 +70,8 @@ void box_child(const struct box *box)
     eventfd_t signalled = 0;
     int r = confine(box);
     if (r >= 0)
-        r = eventfd_write(box->ready, 1) < 0 || eventfd_read(box->go, &signalled) < 0 ? fail("wait") : execute(box);
+        r = eventfd_write(box->ready, 1) < 0 || eventfd_read(box->go, &signalled) < 0 ? fail("wait")
+                                                                                      : execute(box);
     if (r < 0)
         snprintf(box->handover->error, sizeof box->handover->error, "%s", failure_text());
     _exit(1);

@@ -40,7 +40,8 @@ static int spawn_launcher(int control, struct sandbox *sandbox)
     return r;
 }
 
-int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sandbox, char error[BOX_ERROR_MAX])
+int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sandbox,
+                  char error[BOX_ERROR_MAX])
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -62,7 +63,8 @@ int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sand
     if (size == -ECONNRESET)
         size = message_receive(sandbox.control, &sandbox.hello, sizeof sandbox.hello, NULL, &no_fds);
     if (size != sizeof sandbox.hello || sandbox.hello.error[0]) {
-        snprintf(error, BOX_ERROR_MAX, "%s", size > 0 ? sandbox.hello.error : "the launcher ended without a word");
+        snprintf(error, BOX_ERROR_MAX, "%s",
+                 size > 0 ? sandbox.hello.error : "the launcher ended without a word");
         sandbox_stop(&sandbox);
         return -EIO;
     }
@@ -139,7 +141,8 @@ static int send_request(int box, const struct box_spec *spec)
         fits &= add_word(&request, &used, spec->argv[request.argument_count]);
     for (; spec->envp[request.variable_count]; request.variable_count++)
         fits &= add_word(&request, &used, spec->envp[request.variable_count]);
-    return fits ? message_send(box, &request, offsetof(struct box_request, text) + used, fds, fd_count) : -E2BIG;
+    return fits ? message_send(box, &request, offsetof(struct box_request, text) + used, fds, fd_count)
+                : -E2BIG;
 }
 
 int sandbox_run(struct sandbox_slot *slot, const struct box_spec *spec, char error[BOX_ERROR_MAX])

@@ -70,7 +70,8 @@ static int prove_counters(void)
     const struct launcher_config *config = &launcher.config;
     struct launcher_hello *hello = &launcher.hello;
     struct event_plan *plan = &hello->events;
-    int core = cores_first(CPU_COUNT(&config->cores.measuring) ? &config->cores.measuring : &config->cores.service);
+    int core =
+        cores_first(CPU_COUNT(&config->cores.measuring) ? &config->cores.measuring : &config->cores.service);
     int r = model_read("/proc/cpuinfo", core, &hello->model);
     if (r < 0)
         return fail_with(r, "read /proc/cpuinfo");
@@ -88,7 +89,8 @@ static int prove_counters(void)
     sched_setaffinity(0, sizeof(cpu_set_t), &config->cores.service);
     for (enum event event = EVENT_TASK_CLOCK; event < EVENT_COUNT; event++)
         if (plan->proof[event] != EVENT_PROVED)
-            return fail_with(-ENOTSUP, "cannot count %s: %s", event_name(event), event_proof_text(plan->proof[event]));
+            return fail_with(-ENOTSUP, "cannot count %s: %s", event_name(event),
+                             event_proof_text(plan->proof[event]));
 
     /* The first event to be opened on a quiet system takes milliseconds, so these stay open. */
     struct event_group kept;
@@ -111,7 +113,8 @@ static int create_networks(void)
 static int set_up(int control)
 {
     size_t no_fds = 0;
-    if (message_receive(control, &launcher.config, sizeof launcher.config, NULL, &no_fds) != sizeof launcher.config)
+    if (message_receive(control, &launcher.config, sizeof launcher.config, NULL, &no_fds) !=
+        sizeof launcher.config)
         return fail_with(-EPROTO, "cyclejudge and cyclejudge-box are from different builds");
     reset_inheritance();
     launcher.hello.cgroup_version = launcher.cgroups.version;

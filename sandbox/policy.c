@@ -24,11 +24,13 @@ static const struct {
 } lists[] = {
     /* Files and pipes. */
     {SCMP_ACT_ALLOW,
-     "read write readv writev pread64 pwrite64 preadv pwritev lseek open openat creat close close_range dup dup2 "
+     "read write readv writev pread64 pwrite64 preadv pwritev lseek open openat creat close close_range dup "
+     "dup2 "
      "dup3 pipe pipe2 stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink "
      "readlinkat getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat "
      "renameat2 link linkat symlink symlinkat chmod fchmod fchmodat umask truncate ftruncate fallocate fsync "
-     "fdatasync utimensat sendfile poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait "
+     "fdatasync utimensat sendfile poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl "
+     "epoll_wait "
      "epoll_pwait eventfd2"},
     /* Memory. */
     {SCMP_ACT_ALLOW, "brk mmap munmap mremap mprotect madvise msync"},
@@ -49,14 +51,16 @@ static const struct {
     {SCMP_ACT_ERRNO(0), "flock"},
     /* Forbidden: what no solution has a use for. */
     {SCMP_ACT_NOTIFY,
-     "ptrace process_vm_readv process_vm_writev pidfd_getfd bpf perf_event_open userfaultfd add_key request_key "
+     "ptrace process_vm_readv process_vm_writev pidfd_getfd bpf perf_event_open userfaultfd add_key "
+     "request_key "
      "keyctl mount umount2 pivot_root chroot fsopen fsmount open_tree move_mount mount_setattr unshare setns "
      "open_by_handle_at init_module finit_module delete_module kexec_load reboot swapon swapoff syslog "
      "settimeofday clock_settime sethostname iopl ioperm"},
 };
 
-#define NAMESPACES \
-    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET)
+#define NAMESPACES                                                                                \
+    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | \
+     CLONE_NEWNET)
 #define INT_IS(argument, value) argument, UINT32_MAX, value
 #define HAS_FLAG(argument, flag) argument, flag, flag
 
@@ -129,11 +133,13 @@ static int add_rules(scmp_filter_ctx filter)
     for (size_t i = 0; r == 0 && i < COUNT_OF(lists); i++)
         r = add_list(filter, lists[i].action, lists[i].names);
     for (size_t i = 0; r == 0 && i < COUNT_OF(rules); i++)
-        r = add_masked(filter, rules[i].call, rules[i].action, rules[i].argument, rules[i].mask, rules[i].value);
+        r = add_masked(filter, rules[i].call, rules[i].action, rules[i].argument, rules[i].mask,
+                       rules[i].value);
     for (size_t i = 0; i < COUNT_OF(senders); i++)
         for (unsigned bits = 0; r == 0 && bits <= WATCHED_SIGNAL_MASK; bits++)
             if ((bits & WATCHED_SIGNAL_MASK) == bits)
-                r = add_masked(filter, senders[i].call, bits == WATCHED_SIGNAL_BITS ? SCMP_ACT_NOTIFY : SCMP_ACT_ALLOW,
+                r = add_masked(filter, senders[i].call,
+                               bits == WATCHED_SIGNAL_BITS ? SCMP_ACT_NOTIFY : SCMP_ACT_ALLOW,
                                senders[i].argument, WATCHED_SIGNAL_MASK, bits);
     return r;
 }
@@ -149,7 +155,8 @@ int policy_compile(struct sock_fprog *ret_filter)
     seccomp_release(filter);
     ssize_t size = r < 0 ? 0 : pread(file, program, sizeof program, 0);
     if (size <= 0)
-        return fail_with(r < 0 ? r : -EIO, "compile the seccomp filter; the kernel needs CONFIG_SECCOMP_FILTER");
+        return fail_with(r < 0 ? r : -EIO,
+                         "compile the seccomp filter; the kernel needs CONFIG_SECCOMP_FILTER");
     *ret_filter = (struct sock_fprog){(unsigned short)((size_t)size / sizeof *program), program};
     return 0;
 }
@@ -174,7 +181,8 @@ int policy_signal_sent(const struct seccomp_data *call)
 
 void policy_name_call(const struct seccomp_data *call, char *name, size_t size)
 {
-    char *known = call->arch == seccomp_arch_native() ? seccomp_syscall_resolve_num_arch(call->arch, call->nr) : NULL;
+    char *known =
+        call->arch == seccomp_arch_native() ? seccomp_syscall_resolve_num_arch(call->arch, call->nr) : NULL;
     if (known)
         snprintf(name, size, "%s", known);
     else

@@ -41,7 +41,8 @@ ssize_t message_receive(int socket, void *data, size_t size, int *fds, size_t *f
 
     int received[BOX_FDS_MAX + 1];
     const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-    size_t count = header && header->cmsg_type == SCM_RIGHTS ? (header->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
+    size_t count =
+        header && header->cmsg_type == SCM_RIGHTS ? (header->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
     if (count)
         memcpy(received, CMSG_DATA(header), count * sizeof(int));
     bool refused = count > room || (message.msg_flags & (MSG_TRUNC | MSG_CTRUNC));
@@ -85,7 +86,8 @@ static bool is_file_name(const char *name)
     }
 }
 
-const char *request_parse(struct box_request *request, size_t size, size_t fd_count, struct box_words *ret_words)
+const char *request_parse(struct box_request *request, size_t size, size_t fd_count,
+                          struct box_words *ret_words)
 {
     if (size < offsetof(struct box_request, text) || size > sizeof *request)
         return "its size is wrong";

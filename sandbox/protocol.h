@@ -114,4 +114,5 @@ int message_send(int socket, const void *data, size_t size, const int *fds, size
 ssize_t message_receive(int socket, void *data, size_t size, int *fds, size_t *fd_count);
 
 /* Checks a request as received and points the words into it. Returns NULL, or what is wrong. */
-const char *request_parse(struct box_request *request, size_t size, size_t fd_count, struct box_words *ret_words);
+const char *request_parse(struct box_request *request, size_t size, size_t fd_count,
+                          struct box_words *ret_words);

@@ -26,8 +26,11 @@ static const struct {
 static const struct {
     const char *path, *target;
 } links[] = {
-    {"dev/fd", "/proc/self/fd"},       {"dev/stdin", "/proc/self/fd/0"}, {"dev/stdout", "/proc/self/fd/1"},
-    {"dev/stderr", "/proc/self/fd/2"}, {"dev/shm", "/tmp"},
+    {"dev/fd", "/proc/self/fd"},
+    {"dev/stdin", "/proc/self/fd/0"},
+    {"dev/stdout", "/proc/self/fd/1"},
+    {"dev/stderr", "/proc/self/fd/2"},
+    {"dev/shm", "/tmp"},
 };
 
 static int make_parents(const char *path, mode_t mode)
@@ -59,7 +62,8 @@ static int expose(const char *source)
     }
     if ((S_ISDIR(status.st_mode) ? mkdir(target, 0755) : mknod(target, S_IFREG | 0444, 0)) < 0 ||
         mount(source, target, NULL, MS_BIND, NULL) < 0 ||
-        mount(NULL, target, NULL, MS_BIND | MS_REMOUNT | MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOATIME, NULL) < 0)
+        mount(NULL, target, NULL, MS_BIND | MS_REMOUNT | MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOATIME,
+              NULL) < 0)
         return fail("bind %s into the sandbox", source);
     return 0;
 }

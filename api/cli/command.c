@@ -14,7 +14,8 @@ void invocation_refuse(const struct invocation *invocation, const char *format, 
     va_start(arguments, format);
     char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    print_to(stderr, "cyclejudge %s: %s\nSee cyclejudge %s --help.\n", invocation->name, message, invocation->name);
+    print_to(stderr, "cyclejudge %s: %s\nSee cyclejudge %s --help.\n", invocation->name, message,
+             invocation->name);
     _exit(EXIT_USAGE);
 }
 
@@ -25,8 +26,11 @@ void invocation_parse(struct invocation *invocation, const struct syntax *syntax
         GOptionEntry entries[2];
     } shared[] = {
         {OPTION_DATA, {TEXT_OPTION("data", &invocation->data, "DIR", "The folder for this daemon's data")}},
-        {OPTION_SANDBOX, {TEXT_OPTION("cores", &invocation->cores, "LIST", "The measuring cores, like 2-5,8")}},
-        {OPTION_SANDBOX, {TEXT_OPTION("config", &invocation->config, "FILE", "The configuration (default: " SYSTEM_CONFIG ")")}},
+        {OPTION_SANDBOX,
+         {TEXT_OPTION("cores", &invocation->cores, "LIST", "The measuring cores, like 2-5,8")}},
+        {OPTION_SANDBOX,
+         {TEXT_OPTION("config", &invocation->config, "FILE",
+                      "The configuration (default: " SYSTEM_CONFIG ")")}},
         {OPTION_JSON, {SWITCH_OPTION("json", &invocation->json, "Print JSON")}},
     };
     g_autofree char *name = g_strconcat("cyclejudge ", invocation->name, NULL);
@@ -74,7 +78,8 @@ GBytes *source_read(const struct config *config, const char *path, const char *l
     char *text = NULL;
     size_t size = 0;
     if (g_stat(path, &status) == 0 && status.st_size > SOURCE_MAX_KIB * 1024L)
-        g_set_error(error, ERROR_DOMAIN, ERROR_TOO_LARGE, "%s: a source is at most %d KiB", path, SOURCE_MAX_KIB);
+        g_set_error(error, ERROR_DOMAIN, ERROR_TOO_LARGE, "%s: a source is at most %d KiB", path,
+                    SOURCE_MAX_KIB);
     else if (!language && !config_language_of_file(config, path))
         g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "%s: no language has this file name extension", path);
     else

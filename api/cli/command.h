@@ -16,7 +16,8 @@ struct invocation {
 
 typedef int command_main(struct invocation *invocation);
 command_main serve_main, worker_main, run_main, doctor_main, verify_main;
-command_main import_main, submit_main, rank_main, contest_main, flags_main, review_main, rejudge_main, disqualify_main;
+command_main import_main, submit_main, rank_main, contest_main, flags_main, review_main, rejudge_main,
+    disqualify_main;
 command_main token_main, workers_main, backup_main;
 
 enum shared_option { OPTION_JSON = 1, OPTION_SANDBOX = 2, OPTION_DATA = 4 };
@@ -28,9 +29,11 @@ struct syntax {
     const char *details;
 };
 
-/* Leaves the operands in `words`. Exits after --help or on wrong usage. `own` ends with an empty entry, or is NULL. */
+/* Leaves the operands in `words`. Exits after --help or on wrong usage. `own` ends with an empty entry, or is
+ * NULL. */
 void invocation_parse(struct invocation *invocation, const struct syntax *syntax, const GOptionEntry *own);
-_Noreturn void invocation_refuse(const struct invocation *invocation, const char *format, ...) G_GNUC_PRINTF(2, 3);
+_Noreturn void invocation_refuse(const struct invocation *invocation, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
 /* The configuration, with the options laid over it. */
 struct config *invocation_config(const struct invocation *invocation, GError **error);
 /* Replaces a setting by an option's value, if that was given. */
@@ -43,6 +46,15 @@ GBytes *source_read(const struct config *config, const char *path, const char *l
 int exit_status(const GError *error);
 
 /* The values of options live as long as the program. */
-#define TEXT_OPTION(name, target, value, help) {name, 0, 0, G_OPTION_ARG_FILENAME, target, help, value}
-#define NUMBER_OPTION(name, target, help) {name, 0, 0, G_OPTION_ARG_INT64, target, help, "N"}
-#define SWITCH_OPTION(name, target, help) {name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL}
+#define TEXT_OPTION(name, target, value, help)                 \
+    {                                                          \
+        name, 0, 0, G_OPTION_ARG_FILENAME, target, help, value \
+    }
+#define NUMBER_OPTION(name, target, help)                 \
+    {                                                     \
+        name, 0, 0, G_OPTION_ARG_INT64, target, help, "N" \
+    }
+#define SWITCH_OPTION(name, target, help)                 \
+    {                                                     \
+        name, 0, 0, G_OPTION_ARG_NONE, target, help, NULL \
+    }

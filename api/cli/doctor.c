@@ -17,13 +17,15 @@ enum { COPIES = 8, REPEATS = 5 };
 static GPtrArray *measure_reference(struct workbench *bench, int copies, int repeats, const char *label)
 {
     GPtrArray *measurements = g_ptr_array_new_with_free_func((GDestroyNotify)measurement_free);
-    for (struct measurement *one; copies-- > 0 && (one = measurement_of_reference(bench->judge, repeats, NULL));)
+    for (struct measurement *one;
+         copies-- > 0 && (one = measurement_of_reference(bench->judge, repeats, NULL));)
         g_ptr_array_add(measurements, one);
     workbench_measure(bench, measurements, label);
     return measurements;
 }
 
-/* Two scores are told apart once their intervals do not overlap. Copies that differ by more show the truth. */
+/* Two scores are told apart once their intervals do not overlap. Copies that differ by more show the truth.
+ */
 static double measure_resolution(struct workbench *bench)
 {
     g_autoptr(GPtrArray) measurements = measure_reference(bench, COPIES, REPEATS, "measuring the resolution");
@@ -33,7 +35,7 @@ static double measure_resolution(struct workbench *bench)
         if (!measurement || !measurement->result.has_score)
             return NAN;
         const struct score *score = &measurement->result.score;
-        widths[i] = (double)(score->high - score->low) / (double)score->value;
+        widths[i] = (double)(score->interval.high - score->interval.low) / (double)score->value;
         least = fmin(least, (double)score->value);
         most = fmax(most, (double)score->value);
     }
@@ -44,9 +46,11 @@ static double measure_resolution(struct workbench *bench)
 static json_t *judge_resolution(double resolution)
 {
     if (isnan(resolution))
-        return finding_new("resolution", "failure", "see the other findings", "the reference program could not be measured");
+        return finding_new("resolution", "failure", "see the other findings",
+                           "the reference program could not be measured");
     bool fine = resolution < FINE_RESOLUTION;
-    return finding_new("resolution", fine ? "ok" : "warning", fine ? NULL : "stop other work on this machine, and mend the findings above",
+    return finding_new("resolution", fine ? "ok" : "warning",
+                       fine ? NULL : "stop other work on this machine, and mend the findings above",
                        "compute-bound programs are told apart from a difference of %.1f%%", 100 * resolution);
 }
 
@@ -92,21 +96,29 @@ static json_t *check_contention(struct workbench *bench)
     load.over = true;
     g_thread_join(thread);
     if (isnan(idle) || isnan(loaded))
-        return finding_new("contention", "unknown", NULL, "the reference program is too short here for the sibling's busy time to show");
+        return finding_new("contention", "unknown", NULL,
+                           "the reference program is too short here for the sibling's busy time to show");
     bool seen = idle < 0.2 && loaded > idle + 0.3;
-    return finding_new("contention", seen ? "ok" : "warning", seen ? NULL : "keep the sibling idle, or set [counters] smt_formula for this processor",
-                       "the sibling's share was %.0f%% while it was left idle and %.0f%% while it was loaded", 100 * idle, 100 * loaded);
+    return finding_new("contention", seen ? "ok" : "warning",
+                       seen ? NULL
+                            : "keep the sibling idle, or set [counters] smt_formula for this processor",
+                       "the sibling's share was %.0f%% while it was left idle and %.0f%% while it was loaded",
+                       100 * idle, 100 * loaded);
 }
 
 static void print_report(const json_t *report)
 {
     const json_t *findings = json_object_get(report, "findings");
-    print_table((const struct column[]){{"check", "check"}, {"status", "status", STYLE_STATUS}, {"finding", "detail"}, {0}}, findings);
+    print_table(
+        (const struct column[]){
+            {"check", "check"}, {"status", "status", STYLE_STATUS}, {"finding", "detail"}, {0}},
+        findings);
     bool first = true;
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         if (get_text(finding, "remedy"))
-            print("%s  %s: %s\n", first ? "\nRemedies:\n" : "", get_text(finding, "check"), get_text(finding, "remedy"));
+            print("%s  %s: %s\n", first ? "\nRemedies:\n" : "", get_text(finding, "check"),
+                  get_text(finding, "remedy"));
         first &= !get_text(finding, "remedy");
     }
 }
@@ -140,9 +152,14 @@ static void print_plan(const struct core_plan *cores)
 int doctor_main(struct invocation *invocation)
 {
     gboolean plan = false;
-    const GOptionEntry options[] = {SWITCH_OPTION("plan", &plan, "Only list the measuring CPUs, those to keep free, and the others"), {0}};
-    invocation_parse(invocation, &(struct syntax){.shared = OPTION_JSON | OPTION_SANDBOX,
-        .details = "It measures for a few seconds, so run it while the daemon is idle. The exit status is 1 if nothing can be judged."}, options);
+    const GOptionEntry options[] = {
+        SWITCH_OPTION("plan", &plan, "Only list the measuring CPUs, those to keep free, and the others"),
+        {0}};
+    invocation_parse(invocation,
+                     &(struct syntax){.shared = OPTION_JSON | OPTION_SANDBOX,
+                                      .details = "It measures for a few seconds, so run it while the daemon "
+                                                 "is idle. The exit status is 1 if nothing can be judged."},
+                     options);
     g_autoptr(GError) error = NULL, fault = NULL;
     g_autoptr(Config) config = invocation_config(invocation, &error);
     struct core_plan cores;
@@ -154,14 +171,16 @@ int doctor_main(struct invocation *invocation)
     }
     g_auto(Workbench) bench = {0};
     bool opened = workbench_open(&bench, config, &fault);
-    json_t *findings = findings_list(&(struct inspection){"/", &cores, bench.judge ? &bench.judge->sandbox.hello : NULL, fault ? fault->message : NULL});
+    json_t *findings = findings_list(&(struct inspection){
+        "/", &cores, bench.judge ? &bench.judge->sandbox.hello : NULL, fault ? fault->message : NULL});
     double resolution = opened ? measure_resolution(&bench) : NAN;
     if (opened) {
         json_array_append_new(findings, check_contention(&bench));
         json_array_append_new(findings, judge_resolution(resolution));
     }
-    json_auto_t *report = json_pack("{so so so?}", "findings", findings, "resolution", json_figure(resolution), "host",
-                                    bench.judge ? judge_describe(bench.judge) : NULL);
+    json_auto_t *report =
+        json_pack("{so so so?}", "findings", findings, "resolution", json_figure(resolution), "host",
+                  bench.judge ? judge_describe(bench.judge) : NULL);
     (invocation->json ? print_json : print_report)(report);
     return bench.judge ? exit_status(fault) || isnan(resolution) : EXIT_FAILURE;
 }

@@ -7,8 +7,10 @@ enum { IMPORT_S = 7200 };
 static char *id_from_path(const char *path)
 {
     g_autofree char *full = g_canonicalize_filename(path, NULL), *name = g_path_get_basename(full);
-    g_autoptr(GRegex) extension = g_regex_new("\\.(zip|json|tgz|kpp|tar(\\.gz)?)$", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    return g_strcanon(g_regex_replace_literal(extension, name, -1, 0, "", 0, NULL), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._", '-');
+    g_autoptr(GRegex) extension =
+        g_regex_new("\\.(zip|json|tgz|kpp|tar(\\.gz)?)$", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    return g_strcanon(g_regex_replace_literal(extension, name, -1, 0, "", 0, NULL),
+                      G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._", '-');
 }
 
 static void show_upload(int64_t done, int64_t total)
@@ -28,11 +30,15 @@ int import_main(struct invocation *invocation)
         NUMBER_OPTION("cpu-ms", &cpu_ms, "The CPU time limit, in place of the package's"),
         NUMBER_OPTION("memory-mib", &memory_mib, "The memory limit, in place of the package's"),
         NUMBER_OPTION("repeats", &repeats, "Quiet runs to score for each test (default: 5)"),
-        TEXT_OPTION("rank-by", &rank_by, "METRIC", "cycles (the default), total_cycles, instructions or task_clock"),
+        TEXT_OPTION("rank-by", &rank_by, "METRIC",
+                    "cycles (the default), total_cycles, instructions or task_clock"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){"PACKAGE", 1, 1, OPTION_JSON,
-        "PACKAGE is an ICPC package or a set of .in and .ans files, as a folder, zip or tar.gz; or a .json file."}, options);
+    invocation_parse(invocation,
+                     &(struct syntax){"PACKAGE", 1, 1, OPTION_JSON,
+                                      "PACKAGE is an ICPC package or a set of .in and .ans files, as a "
+                                      "folder, zip or tar.gz; or a .json file."},
+                     options);
     const char *source = invocation->words[0];
     g_autofree char *name = id_from_path(source), *lower = g_ascii_strdown(source, -1);
     g_autoptr(GString) path = path_new("/v1/problems/", id ? id : name, "");
@@ -42,16 +48,23 @@ int import_main(struct invocation *invocation)
     path_add(path, "rank_by", rank_by);
     g_autoptr(GError) error = NULL;
     auto_close int file = archive_open(source, &error);
-    const char *headers[] = {g_str_has_suffix(lower, ".json") ? "Content-Type: application/json" : "Content-Type: application/octet-stream", NULL};
-    const struct call call = {"PUT", path->str, headers, .upload = &file, .timeout_s = IMPORT_S, .progress = show_upload};
+    const char *headers[] = {g_str_has_suffix(lower, ".json") ? "Content-Type: application/json"
+                                                              : "Content-Type: application/octet-stream",
+                             NULL};
+    const struct call call = {
+        "PUT", path->str, headers, .upload = &file, .timeout_s = IMPORT_S, .progress = show_upload};
     json_auto_t *problem = file < 0 ? NULL : remote_call(&call, &error);
     if (!remote_wants_text(invocation, problem))
         return exit_status(error);
     const json_t *limits = json_object_get(problem, "limits");
-    print("%s: revision %" PRId64 "%s, %" PRId64 " tests, %" PRId64 " ms%s, %" PRId64 " MiB\n", get_text(problem, "id"), get_count(problem, "revision"),
-          get_bool(problem, "changed") ? "" : " (unchanged)", get_count(problem, "test_count"), get_count(limits, "cpu_ms"),
-          g_strcmp0(get_text(problem, "time_limit_source"), "derived") ? "" : " (derived from its solutions)", get_count(limits, "memory_mib"));
+    print("%s: revision %" PRId64 "%s, %" PRId64 " tests, %" PRId64 " ms%s, %" PRId64 " MiB\n",
+          get_text(problem, "id"), get_count(problem, "revision"),
+          get_bool(problem, "changed") ? "" : " (unchanged)", get_count(problem, "test_count"),
+          get_count(limits, "cpu_ms"),
+          g_strcmp0(get_text(problem, "time_limit_source"), "derived") ? "" : " (derived from its solutions)",
+          get_count(limits, "memory_mib"));
     if (get_bool(problem, "changed") && !get_bool(problem, "created"))
-        print("Earlier submissions are left out of the ranking until: cyclejudge rejudge --problem %s\n", get_text(problem, "id"));
+        print("Earlier submissions are left out of the ranking until: cyclejudge rejudge --problem %s\n",
+              get_text(problem, "id"));
     return EXIT_SUCCESS;
 }

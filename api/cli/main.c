@@ -16,7 +16,8 @@ static const struct {
     {"run", run_main, "Measure and compare source files"},
     {"verify", verify_main, "Judge a problem package's own submissions"},
     {"doctor", doctor_main, "Say what this host can measure, and how to make it quieter"},
-    {"import", import_main, "Store a problem from a package, a folder or JSON", "Through the daemon at CYCLEJUDGE_URL, with the token in CYCLEJUDGE_TOKEN:"},
+    {"import", import_main, "Store a problem from a package, a folder or JSON",
+     "Through the daemon at CYCLEJUDGE_URL, with the token in CYCLEJUDGE_TOKEN:"},
     {"submit", submit_main, "Submit a source file and wait for its verdict"},
     {"rank", rank_main, "Show a problem's ranking or a contest's standings"},
     {"contest", contest_main, "Create or change a contest"},
@@ -31,7 +32,9 @@ static const struct {
 
 static void print_usage(FILE *stream)
 {
-    fputs("Usage: cyclejudge COMMAND [OPTION...]\n\nAn online judge that ranks by cycles, and says when it cannot tell.\n", stream);
+    fputs("Usage: cyclejudge COMMAND [OPTION...]\n\nAn online judge that ranks by cycles, and says when it "
+          "cannot tell.\n",
+          stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (commands[i].heading)
             fprintf(stream, "\n%s\n", commands[i].heading);

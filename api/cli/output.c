@@ -48,7 +48,12 @@ static char *quantity(double value)
     size_t unit = 0;
     for (; value >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
         value /= 1000;
-    return g_strdup_printf("%.*f%s", unit == 0 && value == floor(value) ? 0 : value >= 100 ? 1 : value >= 10 ? 2 : 3, value, units[unit]);
+    return g_strdup_printf("%.*f%s",
+                           unit == 0 && value == floor(value) ? 0
+                           : value >= 100                     ? 1
+                           : value >= 10                      ? 2
+                                                              : 3,
+                           value, units[unit]);
 }
 
 static char *words(const json_t *value)
@@ -59,7 +64,8 @@ static char *words(const json_t *value)
     for (size_t i = 0; i < json_array_size(value); i++) {
         const json_t *item = json_array_get(value, i);
         g_autofree char *number = json_compact(item);
-        g_string_append_printf(text, "%s%s", i ? "," : "", json_is_string(item) ? json_string_value(item) : number);
+        g_string_append_printf(text, "%s%s", i ? "," : "",
+                               json_is_string(item) ? json_string_value(item) : number);
     }
     return text->len ? harmless(text->str, "") : NULL;
 }
@@ -94,7 +100,8 @@ static int width_of(const char *text)
 {
     int width = 0;
     for (; *text; text = g_utf8_next_char(text))
-        width += g_unichar_iszerowidth(g_utf8_get_char(text)) ? 0 : 1 + g_unichar_iswide(g_utf8_get_char(text));
+        width +=
+            g_unichar_iszerowidth(g_utf8_get_char(text)) ? 0 : 1 + g_unichar_iswide(g_utf8_get_char(text));
     return width;
 }
 
@@ -104,7 +111,8 @@ static const char *colour_of(const char *status)
         return "\033[32m";
     if (sysfile_has_word("warning open drained skipped", status))
         return "\033[33m";
-    return sysfile_has_word("WA TLE MLE OLE RTE SV CE JE failure offline mismatch", status) ? "\033[31m" : "\033[0m";
+    return sysfile_has_word("WA TLE MLE OLE RTE SV CE JE failure offline mismatch", status) ? "\033[31m"
+                                                                                            : "\033[0m";
 }
 
 /* Without a row, the heading. A column of width 0 is left out. */
@@ -114,10 +122,14 @@ static void print_row(const struct column *columns, const int *widths, const jso
     for (size_t i = 0; columns[i].key; i++) {
         g_autofree char *own = row ? cell_text(&columns[i], row) : g_strdup(columns[i].title);
         const char *text = own ? own : columns[i].style == STYLE_TEXT ? "" : "-";
-        const char *colour = !coloured ? NULL : !row ? "\033[1m" : columns[i].style == STYLE_STATUS ? colour_of(text) : NULL;
+        const char *colour = !coloured                          ? NULL
+                             : !row                             ? "\033[1m"
+                             : columns[i].style == STYLE_STATUS ? colour_of(text)
+                                                                : NULL;
         int room = widths[i] - width_of(text), before = columns[i].style > STYLE_STATUS ? room : 0;
         if (widths[i] > 0)
-            g_string_append_printf(line, "%*s%s%s%s%*s  ", before, "", colour ? colour : "", text, colour ? "\033[0m" : "", room - before, "");
+            g_string_append_printf(line, "%*s%s%s%s%*s  ", before, "", colour ? colour : "", text,
+                                   colour ? "\033[0m" : "", room - before, "");
     }
     puts(g_strchomp(line->str));
 }
@@ -148,7 +160,8 @@ void progress_show(const char *label, int64_t done, int64_t total)
     int filled = total > 0 ? (int)(BAR_WIDTH * MIN(done, total) / total) : 0;
     fprintf(stderr, "\r\033[K%.*s", LABEL_WIDTH, name);
     if (total > 0)
-        fprintf(stderr, " [%.*s%*s] %3d%%", filled, "########################", BAR_WIDTH - filled, "", (int)(100 * MIN(done, total) / total));
+        fprintf(stderr, " [%.*s%*s] %3d%%", filled, "########################", BAR_WIDTH - filled, "",
+                (int)(100 * MIN(done, total) / total));
     showing_progress = true;
 }
 

@@ -10,8 +10,8 @@ void print_to(FILE *stream, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void print_json(const json_t *value);
 
 enum style {
-    STYLE_TEXT,     /* also lists of texts, and truth values */
-    STYLE_STATUS,   /* coloured by its meaning */
+    STYLE_TEXT,   /* also lists of texts, and truth values */
+    STYLE_STATUS, /* coloured by its meaning */
     STYLE_NUMBER,
     STYLE_QUANTITY, /* 181.2 M */
     STYLE_FIGURE,   /* 2.31 */

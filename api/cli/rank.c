@@ -8,24 +8,39 @@ static void print_ranking(const json_t *ranking)
     const char *metric = get_text(ranking, "rank_by");
     for (size_t i = 0; i < json_array_size(entries); i++) {
         json_t *entry = json_array_get(entries, i);
-        json_object_set_new(entry, "place", json_sprintf("%" PRId64 "%s", get_count(entry, "rank"), get_bool(entry, "tied") ? "=" : ""));
+        json_object_set_new(
+            entry, "place",
+            json_sprintf("%" PRId64 "%s", get_count(entry, "rank"), get_bool(entry, "tied") ? "=" : ""));
         if (!g_str_equal(metric, "cycles"))
             json_object_set(entry, "metric", json_object_get(entry, "value"));
     }
-    const struct column columns[] = {{"rank", "place"}, {"contestant", "contestant"}, {"submission", "submission", STYLE_NUMBER}, {"language", "language"},
-        {metric, "metric", STYLE_QUANTITY, true}, {cycles_title(get_text(ranking, "cycles_source")), "cycles", STYLE_QUANTITY},
-        {"interval", "value", STYLE_INTERVAL}, {"task-clock", "task_clock_ns", STYLE_MS}, {"GHz", "avg_ghz", STYLE_FIGURE},
-        {"flags", "flags", STYLE_TEXT, true}, {0}};
+    const struct column columns[] = {
+        {"rank", "place"},
+        {"contestant", "contestant"},
+        {"submission", "submission", STYLE_NUMBER},
+        {"language", "language"},
+        {metric, "metric", STYLE_QUANTITY, true},
+        {cycles_title(get_text(ranking, "cycles_source")), "cycles", STYLE_QUANTITY},
+        {"interval", "value", STYLE_INTERVAL},
+        {"task-clock", "task_clock_ns", STYLE_MS},
+        {"GHz", "avg_ghz", STYLE_FIGURE},
+        {"flags", "flags", STYLE_TEXT, true},
+        {0}};
     print_table(columns, entries);
     if (get_count(ranking, "left_out") > 0)
-        print("%" PRId64 " results from an earlier revision or another machine are left out until: cyclejudge rejudge --problem %s --stale-only\n",
+        print("%" PRId64 " results from an earlier revision or another machine are left out until: "
+                         "cyclejudge rejudge --problem %s --stale-only\n",
               get_count(ranking, "left_out"), get_text(ranking, "problem"));
 }
 
 static void print_standings(const json_t *standings)
 {
-    print_table((const struct column[]){{"rank", "rank", STYLE_NUMBER}, {"contestant", "contestant"}, {"points", "points", STYLE_FIGURE},
-                                        {"solved", "solved", STYLE_NUMBER}, {0}}, json_object_get(standings, "entries"));
+    print_table((const struct column[]){{"rank", "rank", STYLE_NUMBER},
+                                        {"contestant", "contestant"},
+                                        {"points", "points", STYLE_FIGURE},
+                                        {"solved", "solved", STYLE_NUMBER},
+                                        {0}},
+                json_object_get(standings, "entries"));
     const json_t *problems = json_object_get(standings, "problems");
     bool estimated = false;
     for (size_t i = 0; i < json_array_size(problems); i++)
@@ -40,7 +55,8 @@ int rank_main(struct invocation *invocation)
     gboolean all = false, csv = false;
     gint64 limit = 0;
     const GOptionEntry options[] = {
-        TEXT_OPTION("contest", &contest, "ID", "Its standings or, with a problem, the ranking within its time"),
+        TEXT_OPTION("contest", &contest, "ID",
+                    "Its standings or, with a problem, the ranking within its time"),
         TEXT_OPTION("language", &language, "ID", "Only submissions in this language"),
         TEXT_OPTION("contestant", &contestant, "NAME", "Only this contestant's entry"),
         TEXT_OPTION("as-of", &as_of, "TIME", "Only submissions up to a time like 2030-01-31T09:00:00Z"),
@@ -49,11 +65,15 @@ int rank_main(struct invocation *invocation)
         SWITCH_OPTION("csv", &csv, "Print CSV"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){"[PROBLEM]", 0, 1, OPTION_JSON, "A rank with = is shared: the entries cannot be told apart."}, options);
+    invocation_parse(invocation,
+                     &(struct syntax){"[PROBLEM]", 0, 1, OPTION_JSON,
+                                      "A rank with = is shared: the entries cannot be told apart."},
+                     options);
     bool of_problem = invocation->count == 1;
     if (!of_problem && !contest)
         invocation_refuse(invocation, "it takes a PROBLEM, or --contest");
-    g_autoptr(GString) path = of_problem ? path_new("/v1/problems/", invocation->words[0], "/ranking") : path_new("/v1/contests/", contest, "/standings");
+    g_autoptr(GString) path = of_problem ? path_new("/v1/problems/", invocation->words[0], "/ranking")
+                                         : path_new("/v1/contests/", contest, "/standings");
     path_add(path, "contest", of_problem ? contest : NULL);
     path_add(path, "language", language);
     path_add(path, "contestant", contestant);
@@ -62,7 +82,8 @@ int rank_main(struct invocation *invocation)
     path_add(path, "format", csv ? "csv" : NULL);
     path_add_number(path, "limit", limit ? limit : 1000000);
     g_autoptr(GError) error = NULL;
-    json_auto_t *reply = remote_call(&(struct call){.path = path->str, .download = csv ? &(int){STDOUT_FILENO} : NULL}, &error);
+    json_auto_t *reply = remote_call(
+        &(struct call){.path = path->str, .download = csv ? &(int){STDOUT_FILENO} : NULL}, &error);
     if (csv || !remote_wants_text(invocation, reply))
         return exit_status(error);
     (of_problem ? print_ranking : print_standings)(reply);
@@ -82,7 +103,10 @@ int contest_main(struct invocation *invocation)
         TEXT_OPTION("name", &name, "TEXT", "Its title"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){"ID PROBLEM...", 2, -1, OPTION_JSON, "A contest with that id is replaced."}, options);
+    invocation_parse(
+        invocation,
+        &(struct syntax){"ID PROBLEM...", 2, -1, OPTION_JSON, "A contest with that id is replaced."},
+        options);
     if (!start || !end)
         invocation_refuse(invocation, "it needs --start and --end");
     json_t *problems = json_array();
@@ -90,10 +114,15 @@ int contest_main(struct invocation *invocation)
         json_array_append_new(problems, json_option(invocation->words[i]));
     g_autoptr(GString) path = path_new("/v1/contests/", invocation->words[0], "");
     g_autoptr(GError) error = NULL;
-    json_auto_t *contest = remote_send("PUT", path, json_pack("{so so* so so so* so*}", "problems", problems, "name", json_option(name), "start",
-        json_option(start), "end", json_option(end), "freeze", json_option(freeze), "thaw", json_option(thaw)), &error);
+    json_auto_t *contest =
+        remote_send("PUT", path,
+                    json_pack("{so so* so so so* so*}", "problems", problems, "name", json_option(name),
+                              "start", json_option(start), "end", json_option(end), "freeze",
+                              json_option(freeze), "thaw", json_option(thaw)),
+                    &error);
     if (remote_wants_text(invocation, contest))
-        print("%s: %zu problems, from %s to %s\n", get_text(contest, "id"), json_array_size(json_object_get(contest, "problems")),
-              get_text(contest, "start"), get_text(contest, "end"));
+        print("%s: %zu problems, from %s to %s\n", get_text(contest, "id"),
+              json_array_size(json_object_get(contest, "problems")), get_text(contest, "start"),
+              get_text(contest, "end"));
     return exit_status(error);
 }

@@ -5,7 +5,8 @@ enum { FIRST_LOOK_US = 20000, LOOK_MAX_US = 500000 };
 static json_t *await(json_t *first, GError **error)
 {
     json_t *rejudge = first;
-    for (gulong pause_us = FIRST_LOOK_US; rejudge && get_count(rejudge, "done") < get_count(rejudge, "total"); pause_us = MIN(pause_us * 5 / 4, LOOK_MAX_US)) {
+    for (gulong pause_us = FIRST_LOOK_US; rejudge && get_count(rejudge, "done") < get_count(rejudge, "total");
+         pause_us = MIN(pause_us * 5 / 4, LOOK_MAX_US)) {
         g_autofree char *path = g_strdup_printf("/v1/rejudges/%" PRId64, get_count(rejudge, "id"));
         progress_show("judging", get_count(rejudge, "done"), get_count(rejudge, "total"));
         json_decref(rejudge);
@@ -30,21 +31,33 @@ int rejudge_main(struct invocation *invocation)
         TEXT_OPTION("problem", &problem, "ID", "This problem's submissions"),
         TEXT_OPTION("contest", &contest, "ID", "This contest's submissions"),
         SWITCH_OPTION("stale-only", &stale_only, "Only those that the ranking leaves out as stale"),
-        NUMBER_OPTION("leaders", &leaders, "Measure the problem's best N side by side, for the final standings"),
+        NUMBER_OPTION("leaders", &leaders,
+                      "Measure the problem's best N side by side, for the final standings"),
         NUMBER_OPTION("repeats", &repeats, "The leaders' repeats (default: 15)"),
         SWITCH_OPTION("no-wait", &no_wait, "Return once it has begun"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){.shared = OPTION_JSON, .details = "Earlier results are kept, and rank until the new ones are there."}, options);
+    invocation_parse(
+        invocation,
+        &(struct syntax){.shared = OPTION_JSON,
+                         .details = "Earlier results are kept, and rank until the new ones are there."},
+        options);
     if (leaders ? !problem || submission || stale_only : !!submission + !!problem + !!contest != 1 || repeats)
-        invocation_refuse(invocation, "it takes one of --submission, --problem and --contest; or --problem with --leaders");
-    g_autoptr(GString) path = leaders ? path_new("/v1/problems/", problem, "/remeasure") : g_string_new("/v1/rejudges");
+        invocation_refuse(
+            invocation, "it takes one of --submission, --problem and --contest; or --problem with --leaders");
+    g_autoptr(GString) path =
+        leaders ? path_new("/v1/problems/", problem, "/remeasure") : g_string_new("/v1/rejudges");
     g_autoptr(GError) error = NULL;
-    json_t *begun = remote_send("POST", path, json_pack("{so* so* so* so* so* so*}", "submission", number_option(submission), "problem",
-        json_option(leaders ? NULL : problem), "contest", json_option(contest), "stale_only", stale_only ? json_true() : NULL,
-        "top", number_option(leaders), "repeats", number_option(repeats)), &error);
+    json_t *begun =
+        remote_send("POST", path,
+                    json_pack("{so* so* so* so* so* so*}", "submission", number_option(submission), "problem",
+                              json_option(leaders ? NULL : problem), "contest", json_option(contest),
+                              "stale_only", stale_only ? json_true() : NULL, "top", number_option(leaders),
+                              "repeats", number_option(repeats)),
+                    &error);
     json_auto_t *rejudge = no_wait ? begun : await(begun, &error);
     if (remote_wants_text(invocation, rejudge))
-        print("Rejudge %" PRId64 ": %" PRId64 " of %" PRId64 " submissions are done.\n", get_count(rejudge, "id"), get_count(rejudge, "done"), get_count(rejudge, "total"));
+        print("Rejudge %" PRId64 ": %" PRId64 " of %" PRId64 " submissions are done.\n",
+              get_count(rejudge, "id"), get_count(rejudge, "done"), get_count(rejudge, "total"));
     return exit_status(error);
 }

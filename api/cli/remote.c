@@ -24,8 +24,10 @@ json_t *remote_call(const struct call *call, GError **error)
     if (!fault)
         return reply;
     const char *advice = error_code(fault) == ERROR_UNAUTHORIZED ? "; " TOKEN_ADVICE
-                         : error_code(fault) == ERROR_FORBIDDEN ? "; set CYCLEJUDGE_TOKEN to one that may"
-                         : g_str_has_prefix(fault->message, "cannot reach") ? "; start cyclejudge serve, or set CYCLEJUDGE_URL" : "";
+                         : error_code(fault) == ERROR_FORBIDDEN  ? "; set CYCLEJUDGE_TOKEN to one that may"
+                         : g_str_has_prefix(fault->message, "cannot reach")
+                             ? "; start cyclejudge serve, or set CYCLEJUDGE_URL"
+                             : "";
     g_set_error(error, ERROR_DOMAIN, error_code(fault), "%s%s", fault->message, advice);
     return NULL;
 }

@@ -53,12 +53,14 @@ void resident_close(struct resident *resident)
 
 bool resident_wait(struct resident *resident, int timeout_ms, GError **error)
 {
-    struct pollfd events[] = {{resident->signals, POLLIN, 0}, {resident->judge->sandbox.launcher_exit, POLLIN, 0}};
+    struct pollfd events[] = {{resident->signals, POLLIN, 0},
+                              {resident->judge->sandbox.launcher_exit, POLLIN, 0}};
     struct signalfd_siginfo info;
     if (poll(events, G_N_ELEMENTS(events), timeout_ms) <= 0)
         return false;
     if (!events[0].revents || read(resident->signals, &info, sizeof info) < 0)
-        g_set_error(error, ERROR_DOMAIN, ERROR_INTERNAL, "the sandbox's launcher has died; nothing is lost, so start again");
+        g_set_error(error, ERROR_DOMAIN, ERROR_INTERNAL,
+                    "the sandbox's launcher has died; nothing is lost, so start again");
     log_event("stopping", "{ss}", "cause", *error ? "the launcher died" : "a signal");
     sd_notify(0, "STOPPING=1");
     sigset_t signals = stop_signals();

@@ -12,7 +12,8 @@ struct resident {
     int signals;
 };
 
-/* As root: takes the data folder, starts the sandbox and connects to the broker. Takes over the configuration. */
+/* As root: takes the data folder, starts the sandbox and connects to the broker. Takes over the
+ * configuration. */
 bool resident_open(struct resident *resident, struct config *config, GError **error);
 void resident_close(struct resident *resident);
 typedef struct resident Resident;

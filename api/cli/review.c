@@ -5,8 +5,15 @@
 
 static void print_flags(const json_t *flags)
 {
-    print_table((const struct column[]){{"flag", "id", STYLE_NUMBER}, {"submission", "submission", STYLE_NUMBER}, {"problem", "problem"},
-        {"contestant", "contestant"}, {"kind", "kind"}, {"state", "state", STYLE_STATUS}, {"detail", "detail"}, {0}}, flags);
+    print_table((const struct column[]){{"flag", "id", STYLE_NUMBER},
+                                        {"submission", "submission", STYLE_NUMBER},
+                                        {"problem", "problem"},
+                                        {"contestant", "contestant"},
+                                        {"kind", "kind"},
+                                        {"state", "state", STYLE_STATUS},
+                                        {"detail", "detail"},
+                                        {0}},
+                flags);
 }
 
 static int show_flag(const struct invocation *invocation)
@@ -17,11 +24,21 @@ static int show_flag(const struct invocation *invocation)
     if (!remote_wants_text(invocation, flag))
         return exit_status(error);
     const json_t *runs = json_object_get(flag, "runs");
-    print("Run %" PRId64 " of submission %" PRId64 ", %s, %s: %s\n\n", get_count(flag, "run"), get_count(flag, "submission"), get_text(flag, "kind"),
-          get_text(flag, "state"), get_text(flag, "detail"));
-    print_table((const struct column[]){{"run", "id", STYLE_NUMBER}, {"test", "test"}, {"verdict", "verdict", STYLE_STATUS}, {"scored", "scored"},
-        {cycles_title(get_text(json_array_get(runs, 0), "cycles_source")), "cycles", STYLE_QUANTITY}, {"GHz", "avg_ghz", STYLE_FIGURE},
-        {"sibling", "smt_share", STYLE_PERCENT}, {"preempted", "preempted_ns", STYLE_MS}, {"flags", "flags"}, {0}}, runs);
+    print("Run %" PRId64 " of submission %" PRId64 ", %s, %s: %s\n\n", get_count(flag, "run"),
+          get_count(flag, "submission"), get_text(flag, "kind"), get_text(flag, "state"),
+          get_text(flag, "detail"));
+    print_table((const struct column[]){{"run", "id", STYLE_NUMBER},
+                                        {"test", "test"},
+                                        {"verdict", "verdict", STYLE_STATUS},
+                                        {"scored", "scored"},
+                                        {cycles_title(get_text(json_array_get(runs, 0), "cycles_source")),
+                                         "cycles", STYLE_QUANTITY},
+                                        {"GHz", "avg_ghz", STYLE_FIGURE},
+                                        {"sibling", "smt_share", STYLE_PERCENT},
+                                        {"preempted", "preempted_ns", STYLE_MS},
+                                        {"flags", "flags"},
+                                        {0}},
+                runs);
     return EXIT_SUCCESS;
 }
 
@@ -29,7 +46,8 @@ int flags_main(struct invocation *invocation)
 {
     static char *state, *problem, *submission, *kind;
     const GOptionEntry options[] = {
-        TEXT_OPTION("state", &state, "STATE", "open (the default), replaced, accepted, rerun, voided, pending or all"),
+        TEXT_OPTION("state", &state, "STATE",
+                    "open (the default), replaced, accepted, rerun, voided, pending or all"),
         TEXT_OPTION("problem", &problem, "ID", "Only this problem's"),
         TEXT_OPTION("submission", &submission, "ID", "Only this submission's"),
         TEXT_OPTION("kind", &kind, "KIND", "Only this kind, such as frequency"),
@@ -59,13 +77,20 @@ int review_main(struct invocation *invocation)
         TEXT_OPTION("note", &note, "TEXT", "Why"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){"ID accept|rerun|void", 2, 2, OPTION_JSON,
-        "accept keeps the run in the score, rerun makes another in its place, and void drops it."}, options);
+    invocation_parse(
+        invocation,
+        &(struct syntax){
+            "ID accept|rerun|void", 2, 2, OPTION_JSON,
+            "accept keeps the run in the score, rerun makes another in its place, and void drops it."},
+        options);
     g_autoptr(GError) error = NULL;
     if (choice_parse("the decision", invocation->words[1], decision_names, &error) < 0)
         invocation_refuse(invocation, "%s", error->message);
-    g_autoptr(GString) path = path_new(whole ? "/v1/submissions/" : "/v1/flags/", invocation->words[0], "/review");
-    json_auto_t *reply = remote_send("POST", path, json_pack("{ss so*}", "decision", invocation->words[1], "note", json_option(note)), &error);
+    g_autoptr(GString) path =
+        path_new(whole ? "/v1/submissions/" : "/v1/flags/", invocation->words[0], "/review");
+    json_auto_t *reply = remote_send(
+        "POST", path, json_pack("{ss so*}", "decision", invocation->words[1], "note", json_option(note)),
+        &error);
     if (remote_wants_text(invocation, reply)) {
         json_auto_t *flags = whole ? json_incref(json_object_get(reply, "flags")) : json_pack("[O]", reply);
         print_flags(flags);
@@ -77,12 +102,15 @@ int disqualify_main(struct invocation *invocation)
 {
     static char *note;
     gboolean undo = false;
-    const GOptionEntry options[] = {SWITCH_OPTION("undo", &undo, "Put it back"), TEXT_OPTION("note", &note, "TEXT", "Why"), {0}};
+    const GOptionEntry options[] = {
+        SWITCH_OPTION("undo", &undo, "Put it back"), TEXT_OPTION("note", &note, "TEXT", "Why"), {0}};
     invocation_parse(invocation, &(struct syntax){"SUBMISSION", 1, 1, OPTION_JSON}, options);
     g_autoptr(GString) path = path_new("/v1/submissions/", invocation->words[0], "/disqualify");
     g_autoptr(GError) error = NULL;
-    json_auto_t *reply = remote_send("POST", path, json_pack("{sb so*}", "disqualified", !undo, "note", json_option(note)), &error);
+    json_auto_t *reply = remote_send(
+        "POST", path, json_pack("{sb so*}", "disqualified", !undo, "note", json_option(note)), &error);
     if (remote_wants_text(invocation, reply))
-        print("Submission %" PRId64 " is %s.\n", get_count(reply, "id"), undo ? "reinstated" : "disqualified");
+        print("Submission %" PRId64 " is %s.\n", get_count(reply, "id"),
+              undo ? "reinstated" : "disqualified");
     return exit_status(error);
 }

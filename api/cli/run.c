@@ -22,7 +22,8 @@ static bool store_input(int input, struct hash *ret_hash, GError **error)
     if (!blob_begin(BLOBS_FOLDER, &writer, error))
         return false;
     for (ssize_t size; input >= 0 && (size = read(input, chunk, sizeof chunk)) != 0;)
-        if (size < 0 ? !error_errno(error, "cannot read %s", options.input) : !file_write(writer.fd, chunk, (size_t)size, error))
+        if (size < 0 ? !error_errno(error, "cannot read %s", options.input)
+                     : !file_write(writer.fd, chunk, (size_t)size, error))
             return false;
     return text_clean_file(writer.fd, error) && blob_commit(&writer, ret_hash, error);
 }
@@ -32,9 +33,11 @@ static struct problem *make_problem(int input, GError **error)
     struct hash hash;
     if (!store_input(input, &hash, error))
         return NULL;
-    json_auto_t *json = json_pack("{sI s{sI sI si} s{ss} s[{ss ss ss}]}", "repeats", (json_int_t)options.repeats, "limits", "cpu_ms", (json_int_t)options.cpu_ms,
-        "memory_mib", (json_int_t)options.memory_mib, "output_mib", 1024, "checker", "kind", "none",
-        "tests", "name", "input", "input_sha256", hash.hex, "answer_sha256", HASH_OF_NOTHING);
+    json_auto_t *json =
+        json_pack("{sI s{sI sI si} s{ss} s[{ss ss ss}]}", "repeats", (json_int_t)options.repeats, "limits",
+                  "cpu_ms", (json_int_t)options.cpu_ms, "memory_mib", (json_int_t)options.memory_mib,
+                  "output_mib", 1024, "checker", "kind", "none", "tests", "name", "input", "input_sha256",
+                  hash.hex, "answer_sha256", HASH_OF_NOTHING);
     return problem_read(json, NULL, error);
 }
 
@@ -56,7 +59,8 @@ static json_t *list_flags(const struct measurement *measurement)
     for (enum flag_kind kind = 0; kind < FLAG_KIND_COUNT; kind++) {
         bool raised = kind == FLAG_UNSTABLE && measurement->result.score.unstable.raised;
         for (guint i = 0; i < measurement->runs->len; i++)
-            raised |= run_at(measurement->runs, i)->scored && run_at(measurement->runs, i)->flags[kind].raised;
+            raised |=
+                run_at(measurement->runs, i)->scored && run_at(measurement->runs, i)->flags[kind].raised;
         if (raised)
             json_array_append_new(flags, json_string(flag_kind_names[kind]));
     }
@@ -76,12 +80,15 @@ static json_t *describe_score(const struct measurement *measurement)
         {"cache_misses", median(measurement->runs, offsetof(struct run, cache_misses))},
         {"task_clock_ns", (double)score->task_clock_ns},
     };
-    json_t *json = json_pack("{sI sI so so so so}", "low", (json_int_t)score->low, "high", (json_int_t)score->high, "ipc",
-        json_figure(counts[1].value / counts[0].value), "avg_ghz", json_figure(score->avg_ghz), "peak_memory_bytes",
-        json_count(score->peak_memory_bytes), "flags", list_flags(measurement));
+    json_t *json =
+        json_pack("{sI sI so so so so}", "low", (json_int_t)score->interval.low, "high",
+                  (json_int_t)score->interval.high, "ipc", json_figure(counts[1].value / counts[0].value),
+                  "avg_ghz", json_figure(score->avg_ghz), "peak_memory_bytes",
+                  json_count(score->peak_memory_bytes), "flags", list_flags(measurement));
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         g_autofree char *each = g_strconcat(counts[i].name, "_per_item", NULL);
-        json_object_set_new(json, counts[i].name, json_count(isnan(counts[i].value) ? -1 : llround(counts[i].value)));
+        json_object_set_new(json, counts[i].name,
+                            json_count(isnan(counts[i].value) ? -1 : llround(counts[i].value)));
         if (options.items)
             json_object_set_new(json, each, json_figure(counts[i].value / (double)options.items));
     }
@@ -92,10 +99,14 @@ static json_t *describe(const char *path, const struct measurement *measurement)
 {
     const struct result *result = &measurement->result;
     GBytes *messages = result->plan.failure ? result->plan.failure->errors : measurement->compile_output;
-    json_t *json = json_pack("{so ss ss? si so}", "source", json_text(path, strlen(path)), "verdict", verdict_names[result->verdict], "reason",
-        result->plan.failure ? result->plan.failure->reason : result->reason, "runs", (int)measurement->runs->len, "messages",
+    json_t *json = json_pack(
+        "{so ss ss? si so}", "source", json_text(path, strlen(path)), "verdict",
+        verdict_names[result->verdict], "reason",
+        result->plan.failure ? result->plan.failure->reason : result->reason, "runs",
+        (int)measurement->runs->len, "messages",
         messages ? json_text(g_bytes_get_data(messages, NULL), g_bytes_get_size(messages)) : json_string(""));
-    json_object_update_new(json, result->has_score ? describe_score(measurement) : json_pack("{sn}", "cycles"));
+    json_object_update_new(json,
+                           result->has_score ? describe_score(measurement) : json_pack("{sn}", "cycles"));
     return json;
 }
 
@@ -118,26 +129,41 @@ static json_t *compare(const GPtrArray *measurements, const json_t *programs)
         if (!result->has_score || i == best_index)
             continue;
         double ratio = (double)score->value / (double)best->value;
-        double margin = ratio * hypot((double)score->high / (double)score->value - 1, (double)best->high / (double)best->value - 1);
-        json_array_append_new(comparisons, json_pack("{sO sO so so sb}", "faster", json_object_get(json_array_get(programs, best_index), "source"),
-            "slower", json_object_get(json_array_get(programs, i), "source"), "ratio", json_figure(ratio), "margin", json_figure(margin),
-            "tied", score->reach <= best->high));
+        double margin = ratio * hypot((double)score->interval.high / (double)score->value - 1,
+                                      (double)best->interval.high / (double)best->value - 1);
+        json_array_append_new(comparisons,
+                              json_pack("{sO sO so so sb}", "faster",
+                                        json_object_get(json_array_get(programs, best_index), "source"),
+                                        "slower", json_object_get(json_array_get(programs, i), "source"),
+                                        "ratio", json_figure(ratio), "margin", json_figure(margin), "tied",
+                                        interval_ties(&best->interval, &score->interval)));
     }
     return comparisons;
 }
 
 static void print_report(const json_t *report)
 {
-    const json_t *programs = json_object_get(report, "programs"), *comparisons = json_object_get(report, "comparisons");
+    const json_t *programs = json_object_get(report, "programs"),
+                 *comparisons = json_object_get(report, "comparisons");
     const struct column columns[] = {
-        {"source", "source"}, {cycles_title(get_text(report, "cycles_source")), "cycles", STYLE_QUANTITY}, {"interval", "cycles", STYLE_INTERVAL},
-        {"instructions", "instructions", STYLE_QUANTITY}, {"IPC", "ipc", STYLE_FIGURE}, {"branch misses", "branch_misses", STYLE_QUANTITY},
-        {"cache misses", "cache_misses", STYLE_QUANTITY}, {"GHz", "avg_ghz", STYLE_FIGURE}, {"memory", "peak_memory_bytes", STYLE_MIB},
-        {"flags", "flags", STYLE_TEXT, true}, {0}};
-    const struct column each[] = {
-        {"per item", "source"}, {columns[1].title, "cycles_per_item", STYLE_QUANTITY}, {"instructions", "instructions_per_item", STYLE_QUANTITY},
-        {"branch misses", "branch_misses_per_item", STYLE_QUANTITY}, {"cache misses", "cache_misses_per_item", STYLE_QUANTITY},
-        {"ns", "task_clock_ns_per_item", STYLE_QUANTITY}, {0}};
+        {"source", "source"},
+        {cycles_title(get_text(report, "cycles_source")), "cycles", STYLE_QUANTITY},
+        {"interval", "cycles", STYLE_INTERVAL},
+        {"instructions", "instructions", STYLE_QUANTITY},
+        {"IPC", "ipc", STYLE_FIGURE},
+        {"branch misses", "branch_misses", STYLE_QUANTITY},
+        {"cache misses", "cache_misses", STYLE_QUANTITY},
+        {"GHz", "avg_ghz", STYLE_FIGURE},
+        {"memory", "peak_memory_bytes", STYLE_MIB},
+        {"flags", "flags", STYLE_TEXT, true},
+        {0}};
+    const struct column each[] = {{"per item", "source"},
+                                  {columns[1].title, "cycles_per_item", STYLE_QUANTITY},
+                                  {"instructions", "instructions_per_item", STYLE_QUANTITY},
+                                  {"branch misses", "branch_misses_per_item", STYLE_QUANTITY},
+                                  {"cache misses", "cache_misses_per_item", STYLE_QUANTITY},
+                                  {"ns", "task_clock_ns_per_item", STYLE_QUANTITY},
+                                  {0}};
     print_table(columns, programs);
     if (options.items) {
         print("\n");
@@ -146,20 +172,24 @@ static void print_report(const json_t *report)
     for (size_t i = 0; i < json_array_size(comparisons); i++) {
         const json_t *pair = json_array_get(comparisons, i);
         if (get_bool(pair, "tied"))
-            print("%scannot tell %s from %s: their intervals overlap\n", i ? "" : "\n", get_text(pair, "faster"), get_text(pair, "slower"));
+            print("%scannot tell %s from %s: their intervals overlap\n", i ? "" : "\n",
+                  get_text(pair, "faster"), get_text(pair, "slower"));
         else
-            print("%s%s is %.2fx ± %.2f faster than %s\n", i ? "" : "\n", get_text(pair, "faster"), get_figure(pair, "ratio"),
-                  fmax(get_figure(pair, "margin"), 0.01), get_text(pair, "slower"));
+            print("%s%s is %.2fx ± %.2f faster than %s\n", i ? "" : "\n", get_text(pair, "faster"),
+                  get_figure(pair, "ratio"), fmax(get_figure(pair, "margin"), 0.01),
+                  get_text(pair, "slower"));
     }
     for (size_t i = 0; i < json_array_size(programs); i++) {
         const json_t *program = json_array_get(programs, i);
         if (get_text(program, "reason"))
-            print_to(stderr, "\n%s: %s: %s\n%s", get_text(program, "source"), get_text(program, "verdict"), get_text(program, "reason"), get_text(program, "messages"));
+            print_to(stderr, "\n%s: %s: %s\n%s", get_text(program, "source"), get_text(program, "verdict"),
+                     get_text(program, "reason"), get_text(program, "messages"));
     }
 }
 
 /* Returns whether every program has a score. */
-static bool measure(const struct invocation *invocation, const struct config *config, const GPtrArray *sources, int input, GError **error)
+static bool measure(const struct invocation *invocation, const struct config *config,
+                    const GPtrArray *sources, int input, GError **error)
 {
     g_auto(Workbench) bench = {0};
     g_autoptr(Problem) problem = workbench_open(&bench, config, error) ? make_problem(input, error) : NULL;
@@ -169,7 +199,8 @@ static bool measure(const struct invocation *invocation, const struct config *co
         const char *language = config_language_of_file(config, invocation->words[i])->id;
         if (!toolchain_require(bench.judge, language, error))
             return false;
-        struct measurement *measurement = measurement_new(config, problem, &(struct program){language, sources->pdata[i]});
+        struct measurement *measurement =
+            measurement_new(config, problem, &(struct program){language, sources->pdata[i]});
         g_ptr_array_add(measurements, measurement);
     }
     if (!problem)
@@ -181,8 +212,9 @@ static bool measure(const struct invocation *invocation, const struct config *co
         json_array_append_new(programs, describe(invocation->words[i], measurements->pdata[i]));
         scored &= ((const struct measurement *)measurements->pdata[i])->result.has_score;
     }
-    json_auto_t *report = json_pack("{ss so so}", "cycles_source", cycles_source_names[bench.judge->cycles_source], "programs", programs,
-                                    "comparisons", compare(measurements, programs));
+    json_auto_t *report =
+        json_pack("{ss so so}", "cycles_source", cycles_source_names[bench.judge->cycles_source], "programs",
+                  programs, "comparisons", compare(measurements, programs));
     (invocation->json ? print_json : print_report)(report);
     return scored;
 }
@@ -197,8 +229,12 @@ int run_main(struct invocation *invocation)
         NUMBER_OPTION("memory-mib", &options.memory_mib, "The memory limit (default: 2048)"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){"SOURCE...", 1, -1, OPTION_JSON | OPTION_SANDBOX,
-        "The programs are measured side by side, as the daemon would. Their output is not checked."}, entries);
+    invocation_parse(
+        invocation,
+        &(struct syntax){
+            "SOURCE...", 1, -1, OPTION_JSON | OPTION_SANDBOX,
+            "The programs are measured side by side, as the daemon would. Their output is not checked."},
+        entries);
     if (options.repeats < 1 || options.repeats > REPEATS_MAX || options.items < 0)
         invocation_refuse(invocation, "--repeat is from 1 to %d, and --items is not negative", REPEATS_MAX);
     g_autoptr(GError) error = NULL;

@@ -16,7 +16,8 @@ static struct callback_message callback_message(struct service *service, struct 
     return message.body ? message : v1_callback(service, db, submission);
 }
 
-static void serve(struct resident *resident, struct service *service, int listener, const char *address, GError **error)
+static void serve(struct resident *resident, struct service *service, int listener, const char *address,
+                  GError **error)
 {
     const struct config *config = resident->config;
     struct server *server = server_new(service, dialects, listener, error);
@@ -25,8 +26,9 @@ static void serve(struct resident *resident, struct service *service, int listen
     service_start(service, &(struct service_hooks){server_note_finished, callback_message, server});
     server_start(server);
     json_auto_t *host = judge_describe(resident->judge);
-    log_event("listening", "{so sO sO sO}", "url", json_sprintf("http://%s", address), "cores", json_object_get(host, "cores"),
-              "isolated", json_object_get(host, "isolated"), "cycles_source", json_object_get(host, "cycles_source"));
+    log_event("listening", "{so sO sO sO}", "url", json_sprintf("http://%s", address), "cores",
+              json_object_get(host, "cores"), "isolated", json_object_get(host, "isolated"), "cycles_source",
+              json_object_get(host, "cycles_source"));
     sd_notify(0, "READY=1");
     while (!resident_wait(resident, (int)MIN(config->blob_grace_s, 600) * 1000, error))
         store_sweep(service->store, config->blob_grace_s);
@@ -39,7 +41,8 @@ static void open_and_serve(struct config *config, GError **error)
     g_auto(Resident) resident = {0};
     g_autofree char *address = NULL, *secret = NULL;
     auto_close int listener = -1;
-    if (!resident_open(&resident, config, error) || !(secret = home_secret(&resident.home, "admin.token", error)) ||
+    if (!resident_open(&resident, config, error) ||
+        !(secret = home_secret(&resident.home, "admin.token", error)) ||
         (listener = server_listen(config->listen, &address, error)) < 0 || !home_enter(&resident.home, error))
         return;
     struct service *service = service_open(config, resident.judge, g_steal_pointer(&resident.broker), error);
@@ -57,8 +60,13 @@ int serve_main(struct invocation *invocation)
         TEXT_OPTION("nats", &nats, "URL", "Hand jobs to workers through this NATS server"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){.shared = OPTION_SANDBOX | OPTION_DATA,
-        .details = "The first start creates DIR and DIR/admin.token. With --cores none, only workers judge."}, options);
+    invocation_parse(
+        invocation,
+        &(struct syntax){
+            .shared = OPTION_SANDBOX | OPTION_DATA,
+            .details =
+                "The first start creates DIR and DIR/admin.token. With --cores none, only workers judge."},
+        options);
     g_autoptr(GError) error = NULL;
     struct config *config = invocation_config(invocation, &error);
     if (config) {

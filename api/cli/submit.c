@@ -4,8 +4,10 @@ static json_t *await(json_t *first, GError **error)
 {
     json_t *submission = first;
     while (submission && g_strcmp0(get_text(submission, "status"), "done") != 0) {
-        g_autofree char *path = g_strdup_printf("/v1/submissions/%" PRId64 "?wait=1", get_count(submission, "id"));
-        progress_show(get_text(submission, get_text(submission, "waiting_for") ? "waiting_for" : "status"), 0, 0);
+        g_autofree char *path =
+            g_strdup_printf("/v1/submissions/%" PRId64 "?wait=1", get_count(submission, "id"));
+        progress_show(get_text(submission, get_text(submission, "waiting_for") ? "waiting_for" : "status"), 0,
+                      0);
         json_decref(submission);
         submission = remote_call(&(struct call){.path = path}, error);
     }
@@ -16,10 +18,17 @@ static void print_submission(const json_t *submission)
 {
     json_auto_t *row = json_deep_copy(submission), *rows = json_pack("[O]", row);
     json_object_update(row, json_object_get(submission, "score"));
-    const struct column columns[] = {{"submission", "id", STYLE_NUMBER}, {"status", "status"}, {"verdict", "verdict", STYLE_STATUS, true},
-        {cycles_title(get_text(row, "cycles_source")), "cycles", STYLE_QUANTITY, true}, {"interval", "value", STYLE_INTERVAL, true},
-        {"task-clock", "task_clock_ns", STYLE_MS, true}, {"memory", "peak_memory_bytes", STYLE_MIB, true}, {"flags", "flags", STYLE_TEXT, true},
-        {"reason", "reason", STYLE_TEXT, true}, {0}};
+    const struct column columns[] = {
+        {"submission", "id", STYLE_NUMBER},
+        {"status", "status"},
+        {"verdict", "verdict", STYLE_STATUS, true},
+        {cycles_title(get_text(row, "cycles_source")), "cycles", STYLE_QUANTITY, true},
+        {"interval", "value", STYLE_INTERVAL, true},
+        {"task-clock", "task_clock_ns", STYLE_MS, true},
+        {"memory", "peak_memory_bytes", STYLE_MIB, true},
+        {"flags", "flags", STYLE_TEXT, true},
+        {"reason", "reason", STYLE_TEXT, true},
+        {0}};
     print_table(columns, rows);
     print_to(stderr, "%s", get_text(submission, "compile_output"));
 }
@@ -34,16 +43,24 @@ int submit_main(struct invocation *invocation)
         SWITCH_OPTION("no-wait", &no_wait, "Return once it is stored"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){"PROBLEM SOURCE", 2, 2, OPTION_JSON, "The exit status is 1 for a verdict other than AC."}, options);
+    invocation_parse(invocation,
+                     &(struct syntax){"PROBLEM SOURCE", 2, 2, OPTION_JSON,
+                                      "The exit status is 1 for a verdict other than AC."},
+                     options);
     g_autoptr(GError) error = NULL;
     g_autoptr(Config) config = invocation_config(invocation, &error);
     g_autoptr(GBytes) source = config ? source_read(config, invocation->words[1], language, &error) : NULL;
     if (!source)
         return exit_status(error);
     g_autoptr(GString) path = g_string_new("/v1/submissions");
-    json_t *stored = remote_send("POST", path, json_pack("{so so so so}", "problem", json_option(invocation->words[0]), "contestant",
-        json_option(contestant ? contestant : g_get_user_name()), "language",
-        json_option(language ? language : config_language_of_file(config, invocation->words[1])->id), "source_base64", json_base64(source)), &error);
+    json_t *stored = remote_send(
+        "POST", path,
+        json_pack(
+            "{so so so so}", "problem", json_option(invocation->words[0]), "contestant",
+            json_option(contestant ? contestant : g_get_user_name()), "language",
+            json_option(language ? language : config_language_of_file(config, invocation->words[1])->id),
+            "source_base64", json_base64(source)),
+        &error);
     json_auto_t *submission = no_wait ? stored : await(stored, &error);
     if (remote_wants_text(invocation, submission))
         print_submission(submission);

@@ -26,33 +26,44 @@ static bool fails_later(struct lane *lane, struct example *example, const struct
 static json_t *verify_example(struct lane *lane, struct example *example, const struct problem *problem)
 {
     g_autoptr(Measurement) measurement = example_judge(lane, example, problem, false);
-    json_t *row = json_pack("{ss so sn sn sb sn ss? ss}", "path", example->path, "expected", name_verdicts(example->required), "verdict", "ok",
-                            "skipped", !measurement, "cycles", "reason", example->skipped, "result", "skipped");
+    json_t *row = json_pack("{ss so sn sn sb sn ss? ss}", "path", example->path, "expected",
+                            name_verdicts(example->required), "verdict", "ok", "skipped", !measurement,
+                            "cycles", "reason", example->skipped, "result", "skipped");
     if (!measurement)
         return row;
     const struct result *result = &measurement->result;
     unsigned class = example_verdict_class(result->verdict);
     bool at_once = class & example->required & example->permitted;
-    bool later = !at_once && result->verdict != VERDICT_AC && (class & example->permitted) && fails_later(lane, example, problem);
-    json_object_update_new(row, json_pack("{ss sb so so? ss}", "verdict", verdict_names[result->verdict], "ok", at_once || later, "cycles",
-        json_count(result->has_score ? result->score.cycles : -1), "reason",
-        result->reason ? json_sprintf("%s%s", result->reason, later ? "; a later test gives the expected verdict" : "") : NULL,
-        "result", at_once || later ? "ok" : "mismatch"));
+    bool later = !at_once && result->verdict != VERDICT_AC && (class & example->permitted) &&
+                 fails_later(lane, example, problem);
+    json_object_update_new(
+        row, json_pack("{ss sb so so? ss}", "verdict", verdict_names[result->verdict], "ok", at_once || later,
+                       "cycles", json_count(result->has_score ? result->score.cycles : -1), "reason",
+                       result->reason ? json_sprintf("%s%s", result->reason,
+                                                     later ? "; a later test gives the expected verdict" : "")
+                                      : NULL,
+                       "result", at_once || later ? "ok" : "mismatch"));
     return row;
 }
 
 static void print_report(const json_t *report)
 {
-    const struct column columns[] = {{"submission", "path"}, {"expected", "expected"}, {"verdict", "verdict"}, {"result", "result", STYLE_STATUS},
-        {cycles_title(get_text(report, "cycles_source")), "cycles", STYLE_QUANTITY}, {"reason", "reason", STYLE_TEXT, true}, {0}};
+    const struct column columns[] = {
+        {"submission", "path"},
+        {"expected", "expected"},
+        {"verdict", "verdict"},
+        {"result", "result", STYLE_STATUS},
+        {cycles_title(get_text(report, "cycles_source")), "cycles", STYLE_QUANTITY},
+        {"reason", "reason", STYLE_TEXT, true},
+        {0}};
     const json_t *rows = json_object_get(report, "submissions");
     size_t judged = 0, agreed = 0;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         judged += !get_bool(json_array_get(rows, i), "skipped");
         agreed += get_bool(json_array_get(rows, i), "ok");
     }
-    print("%" PRId64 " tests, with a time limit of %" PRId64 " ms (%s)\n\n", get_count(report, "test_count"), get_count(report, "cpu_ms"),
-          get_text(report, "time_limit_source"));
+    print("%" PRId64 " tests, with a time limit of %" PRId64 " ms (%s)\n\n", get_count(report, "test_count"),
+          get_count(report, "cpu_ms"), get_text(report, "time_limit_source"));
     print_table(columns, rows);
     print("\n%zu of %zu judged as expected, %zu skipped\n", agreed, judged, json_array_size(rows) - judged);
 }
@@ -65,14 +76,19 @@ int verify_main(struct invocation *invocation)
         NUMBER_OPTION("memory-mib", &options.memory_mib, "The memory limit, in place of the package's"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){"PACKAGE", 1, 1, OPTION_JSON | OPTION_SANDBOX,
-        "PACKAGE is a folder, or a zip or tar.gz file. The exit status is 0 if no verdict differs from its folder's."}, entries);
+    invocation_parse(invocation,
+                     &(struct syntax){"PACKAGE", 1, 1, OPTION_JSON | OPTION_SANDBOX,
+                                      "PACKAGE is a folder, or a zip or tar.gz file. The exit status is 0 if "
+                                      "no verdict differs from its folder's."},
+                     entries);
     g_autoptr(GError) error = NULL;
     g_autoptr(Config) config = invocation_config(invocation, &error);
     auto_close int archive = config ? archive_open(invocation->words[0], &error) : -1;
     g_auto(Workbench) bench = {0};
     progress_show("reading the package", 0, 0);
-    g_autoptr(Package) package = archive >= 0 && workbench_open(&bench, config, &error) ? package_import(&bench.lane, archive, &options, &error) : NULL;
+    g_autoptr(Package) package = archive >= 0 && workbench_open(&bench, config, &error)
+                                     ? package_import(&bench.lane, archive, &options, &error)
+                                     : NULL;
     if (!package)
         return exit_status(error);
     bool agreed = true;
@@ -83,9 +99,10 @@ int verify_main(struct invocation *invocation)
         agreed &= !json_is_false(json_object_get(row, "ok"));
         json_array_append_new(rows, row);
     }
-    json_auto_t *report = json_pack("{sI sI ss ss so}", "test_count", (json_int_t)package->problem->test_count, "cpu_ms",
-        (json_int_t)package->problem->limits.cpu_ms, "time_limit_source", package->time_limit_source, "cycles_source",
-        cycles_source_names[bench.judge->cycles_source], "submissions", rows);
+    json_auto_t *report = json_pack(
+        "{sI sI ss ss so}", "test_count", (json_int_t)package->problem->test_count, "cpu_ms",
+        (json_int_t)package->problem->limits.cpu_ms, "time_limit_source", package->time_limit_source,
+        "cycles_source", cycles_source_names[bench.judge->cycles_source], "submissions", rows);
     (invocation->json ? print_json : print_report)(report);
     return !agreed;
 }

@@ -39,8 +39,8 @@ bool workbench_open(struct workbench *bench, const struct config *config, GError
     sigprocmask(SIG_BLOCK, &interruptions, NULL);
     signal(SIGPIPE, SIG_IGN);
     g_thread_unref(g_thread_new("signals", clear_up_if_interrupted, g_strdup(bench->folder)));
-    return (chdir(bench->folder) == 0 || error_errno(error, "cannot use %s", folder)) && blobs_prepare(BLOBS_FOLDER, error) &&
-           blobs_prepare(CACHE_FOLDER, error);
+    return (chdir(bench->folder) == 0 || error_errno(error, "cannot use %s", folder)) &&
+           blobs_prepare(BLOBS_FOLDER, error) && blobs_prepare(CACHE_FOLDER, error);
 }
 
 void workbench_close(struct workbench *bench)

@@ -25,7 +25,8 @@ static void *work(void *pointer)
 static char *choose_name(const struct resident *resident, GError **error)
 {
     g_autofree char *id = resident->config->machine ? NULL : home_secret(&resident->home, "worker.id", error);
-    char *name = id ? g_strdup_printf("%.50s-%.4s", g_get_host_name(), id) : g_strdup(resident->config->machine);
+    char *name =
+        id ? g_strdup_printf("%.50s-%.4s", g_get_host_name(), id) : g_strdup(resident->config->machine);
     return name ? g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._", '-') : NULL;
 }
 
@@ -56,13 +57,18 @@ int worker_main(struct invocation *invocation)
         TEXT_OPTION("token-file", &token_file, "FILE", "Holds a token with the role worker"),
         {0},
     };
-    invocation_parse(invocation, &(struct syntax){.shared = OPTION_SANDBOX | OPTION_DATA,
-        .details = "The data folder is by default the daemon's with -worker added to its name."}, options);
+    invocation_parse(
+        invocation,
+        &(struct syntax){.shared = OPTION_SANDBOX | OPTION_DATA,
+                         .details =
+                             "The data folder is by default the daemon's with -worker added to its name."},
+        options);
     g_autofree char *host = NULL, *port = NULL, *text = NULL;
     if (!server || !token_file || !url_parse(server, &host, &port))
         invocation_refuse(invocation, "it needs --server, an http or https URL, and --token-file");
     g_autoptr(GError) error = NULL;
-    struct config *config = g_file_get_contents(token_file, &text, NULL, &error) ? invocation_config(invocation, &error) : NULL;
+    struct config *config =
+        g_file_get_contents(token_file, &text, NULL, &error) ? invocation_config(invocation, &error) : NULL;
     if (!config)
         return exit_status(error);
     g_autofree char *token = text_trimmed(text), *data = g_strconcat(config->data, "-worker", NULL);

@@ -15,8 +15,9 @@ static const char *const constant_headers[][2] = {
     {"Cache-Control", "no-store"},
     {"X-Content-Type-Options", "nosniff"},
     {"Referrer-Policy", "no-referrer"},
-    {"Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; "
-                                "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"},
+    {"Content-Security-Policy",
+     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; "
+     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"},
 };
 
 static const char *header(const struct exchange *exchange, const char *name)
@@ -30,18 +31,22 @@ static const char *secret_of(const struct exchange *exchange)
     if (own && header(exchange, own))
         return header(exchange, own);
     size_t scheme = strlen("Bearer ");
-    return line && !g_ascii_strncasecmp(line, "Bearer ", scheme) ? line + scheme + strspn(line + scheme, " ") : NULL;
+    return line && !g_ascii_strncasecmp(line, "Bearer ", scheme) ? line + scheme + strspn(line + scheme, " ")
+                                                                 : NULL;
 }
 
-static enum MHD_Result add_to_query(void *pointer, enum MHD_ValueKind kind, const char *raw_key, const char *raw_value)
+static enum MHD_Result add_to_query(void *pointer, enum MHD_ValueKind kind, const char *raw_key,
+                                    const char *raw_value)
 {
     struct exchange *exchange = pointer;
     json_t *query = exchange->request.query;
-    g_autofree char *key = g_uri_unescape_string(raw_key, NULL), *value = g_uri_unescape_string(raw_value ? raw_value : "", NULL);
+    g_autofree char *key = g_uri_unescape_string(raw_key, NULL),
+                    *value = g_uri_unescape_string(raw_value ? raw_value : "", NULL);
     if (key && json_object_get(query, key))
         return error_set(&exchange->error, ERROR_INVALID, "%.100s: is given twice", key);
     if (json_object_size(query) == QUERY_FIELDS_MAX)
-        return error_set(&exchange->error, ERROR_TOO_LARGE, "the query has more than %d fields", QUERY_FIELDS_MAX);
+        return error_set(&exchange->error, ERROR_TOO_LARGE, "the query has more than %d fields",
+                         QUERY_FIELDS_MAX);
     return (key && (!*key || json_object_set_new(query, key, json_string(value)) == 0)) ||
            error_set(&exchange->error, ERROR_MALFORMED, "the query is not percent-encoded UTF-8 without NUL");
 }
@@ -56,7 +61,8 @@ static bool refuse_size(const struct exchange *exchange, GError **error)
 {
     if (exchange->size_max == 0)
         return error_set(error, ERROR_TOO_LARGE, "this request takes no body");
-    return error_set(error, ERROR_TOO_LARGE, "the body is larger than the limit of %" PRId64 " bytes", exchange->size_max);
+    return error_set(error, ERROR_TOO_LARGE, "the body is larger than the limit of %" PRId64 " bytes",
+                     exchange->size_max);
 }
 
 static bool check_body(struct exchange *exchange, GError **error)
@@ -70,18 +76,21 @@ static bool check_body(struct exchange *exchange, GError **error)
     return declared_size(exchange) <= exchange->size_max || refuse_size(exchange, error);
 }
 
-struct exchange *exchange_begin(struct service *service, struct traffic *traffic, const struct dialect *const *dialects,
-                                struct MHD_Connection *connection, const char *method, const char *path)
+struct exchange *exchange_begin(struct service *service, struct traffic *traffic,
+                                const struct dialect *const *dialects, struct MHD_Connection *connection,
+                                const char *method, const char *path)
 {
     struct exchange *exchange = g_new(struct exchange, 1);
-    *exchange = (struct exchange){{service, traffic, .query = json_object(), .body = g_string_new(NULL), .spool = -1,
-                                   .reply = {MHD_HTTP_OK, "application/json", .file = -1}}, connection};
+    *exchange = (struct exchange){{service, traffic, .query = json_object(), .body = g_string_new(NULL),
+                                   .spool = -1, .reply = {MHD_HTTP_OK, "application/json", .file = -1}},
+                                  connection};
     struct request *request = &exchange->request;
     request->content_type = header(exchange, "Content-Type");
     request->idempotency_key = header(exchange, "Idempotency-Key");
     GError **error = &exchange->error;
     if (!route_find(dialects, method, path, request, &exchange->match, error) ||
-        !route_authorise(exchange->match.route, secret_of(exchange), request, error) || !check_body(exchange, error))
+        !route_authorise(exchange->match.route, secret_of(exchange), request, error) ||
+        !check_body(exchange, error))
         return exchange;
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_to_query, exchange);
     if (!*error && !exchange->match.route->query)
@@ -107,7 +116,8 @@ void exchange_free(struct exchange *exchange)
 bool exchange_has_small_body(const struct exchange *exchange)
 {
     int64_t size = declared_size(exchange);
-    return size >= 0 && size <= SMALL_BODY_MAX && !header(exchange, "Expect") && !header(exchange, "Transfer-Encoding");
+    return size >= 0 && size <= SMALL_BODY_MAX && !header(exchange, "Expect") &&
+           !header(exchange, "Transfer-Encoding");
 }
 
 void exchange_take(struct exchange *exchange, const char *bytes, size_t size)
@@ -117,7 +127,8 @@ void exchange_take(struct exchange *exchange, const char *bytes, size_t size)
     exchange->size += (int64_t)size;
     if (*error || (exchange->size > exchange->size_max && !refuse_size(exchange, error)))
         return;
-    if (request->spool < 0 && exchange->size <= BODY_IN_MEMORY_MAX && bytes_in_memory < BODIES_IN_MEMORY_MAX) {
+    if (request->spool < 0 && exchange->size <= BODY_IN_MEMORY_MAX &&
+        bytes_in_memory < BODIES_IN_MEMORY_MAX) {
         g_string_append_len(request->body, bytes, (gssize)size);
         bytes_in_memory += (int64_t)size;
         return;
@@ -163,14 +174,16 @@ static void describe_error(struct exchange *exchange)
     set_json(reply, exchange->match.dialect->complain(reply, exchange->error));
     if (route && (reply->status == MHD_HTTP_INTERNAL_SERVER_ERROR || reply->status == MHD_HTTP_UNAUTHORIZED ||
                   reply->status == MHD_HTTP_FORBIDDEN))
-        log_event(reply->status == MHD_HTTP_INTERNAL_SERVER_ERROR ? "request_failed" : "request_denied", "{ss ss so}", "method", route->method, "route",
-                  route->path, "error", json_text(exchange->error->message, strlen(exchange->error->message)));
+        log_event(reply->status == MHD_HTTP_INTERNAL_SERVER_ERROR ? "request_failed" : "request_denied",
+                  "{ss ss so}", "method", route->method, "route", route->path, "error",
+                  json_text(exchange->error->message, strlen(exchange->error->message)));
 }
 
 static void add_headers(const struct exchange *exchange, bool closing, struct MHD_Response *response)
 {
     const struct reply *reply = &exchange->request.reply;
-    bool passing = reply->status == MHD_HTTP_TOO_MANY_REQUESTS || reply->status == MHD_HTTP_SERVICE_UNAVAILABLE;
+    bool passing =
+        reply->status == MHD_HTTP_TOO_MANY_REQUESTS || reply->status == MHD_HTTP_SERVICE_UNAVAILABLE;
     const char *const headers[][2] = {
         {"Content-Type", reply->type},
         {"Location", reply->location},
@@ -193,8 +206,9 @@ enum MHD_Result exchange_reply(struct exchange *exchange, bool closing, int64_t 
         describe_error(exchange);
     *ret_size = reply->text ? (int64_t)reply->text->len : file_size(reply->file);
     struct MHD_Response *response =
-        reply->text ? MHD_create_response_from_buffer(reply->text->len, reply->text->str, MHD_RESPMEM_PERSISTENT)
-                    : MHD_create_response_from_fd64((uint64_t)*ret_size, take_fd(&reply->file));
+        reply->text
+            ? MHD_create_response_from_buffer(reply->text->len, reply->text->str, MHD_RESPMEM_PERSISTENT)
+            : MHD_create_response_from_fd64((uint64_t)*ret_size, take_fd(&reply->file));
     if (!response)
         return MHD_NO;
     add_headers(exchange, closing, response);

@@ -16,8 +16,9 @@ struct exchange {
 };
 
 /* Looks at the headers. A request that is refused has its error set. */
-struct exchange *exchange_begin(struct service *service, struct traffic *traffic, const struct dialect *const *dialects,
-                                struct MHD_Connection *connection, const char *method, const char *path);
+struct exchange *exchange_begin(struct service *service, struct traffic *traffic,
+                                const struct dialect *const *dialects, struct MHD_Connection *connection,
+                                const char *method, const char *path);
 void exchange_free(struct exchange *exchange);
 
 /* Whether the client will send a body, without waiting to be asked, that is worth reading only to keep

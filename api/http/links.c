@@ -44,7 +44,8 @@ void links_drain(struct links *links, bool all)
 {
     for (size_t i = links->lingerer_count; i-- > 0;) {
         ssize_t size = recv(links->lingerers[i].fd, NULL, INT_MAX, MSG_TRUNC | MSG_DONTWAIT);
-        if (!all && (size > 0 || (size < 0 && errno == EAGAIN)) && g_get_monotonic_time() < links->linger_until_us[i])
+        if (!all && (size > 0 || (size < 0 && errno == EAGAIN)) &&
+            g_get_monotonic_time() < links->linger_until_us[i])
             continue;
         close(links->lingerers[i].fd);
         links->lingerers[i] = links->lingerers[--links->lingerer_count];

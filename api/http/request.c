@@ -21,7 +21,9 @@ json_t *request_json(struct request *request, size_t values_max, GError **error)
     if (request->spool < 0)
         return json_parse_object(request->body->str, request->body->len, values_max, error);
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(request->spool, false, error);
-    return file ? json_parse_object(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), values_max, error) : NULL;
+    return file ? json_parse_object(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                                    values_max, error)
+                : NULL;
 }
 
 json_t *request_fields(struct request *request, const struct field *fields, GError **error)
@@ -43,10 +45,12 @@ bool request_query(struct request *request, const struct field *fields, GError *
     return fields_read(request->query, "", fields, error);
 }
 
-bool request_page(struct request *request, const struct field *fields, int64_t limit_max, struct page *page, GError **error)
+bool request_page(struct request *request, const struct field *fields, int64_t limit_max, struct page *page,
+                  GError **error)
 {
-    struct field all[FIELDS_MAX] = {{"limit", .count = &page->limit, .min = 1, .max = limit_max ? limit_max : LIST_LIMIT_MAX},
-                                    {"cursor", .text = &page->cursor, .max = CURSOR_MAX}};
+    struct field all[FIELDS_MAX] = {
+        {"limit", .count = &page->limit, .min = 1, .max = limit_max ? limit_max : LIST_LIMIT_MAX},
+        {"cursor", .text = &page->cursor, .max = CURSOR_MAX}};
     for (size_t i = 0; fields && fields[i].name; i++)
         all[i + 2] = fields[i];
     page->limit = page->limit ? page->limit : LIST_LIMIT;
@@ -57,7 +61,8 @@ int64_t request_number(const struct request *request, GError **error)
 {
     gint64 number = -1;
     if (!g_ascii_string_to_signed(request->id, 10, 0, ID_NUMBER_MAX, &number, NULL))
-        g_set_error(error, ERROR_DOMAIN, ERROR_NOT_FOUND, "'%.100s' is not an id; those are whole numbers", request->id);
+        g_set_error(error, ERROR_DOMAIN, ERROR_NOT_FOUND, "'%.100s' is not an id; those are whole numbers",
+                    request->id);
     return number;
 }
 
@@ -66,7 +71,8 @@ struct db *request_read(const struct request *request)
     return db_read(request->service->store->database);
 }
 
-json_t *request_list(struct request *request, json_t *(*list)(struct db *db, const struct page *page), GError **error)
+json_t *request_list(struct request *request, json_t *(*list)(struct db *db, const struct page *page),
+                     GError **error)
 {
     struct page page = {0};
     if (!request_page(request, NULL, 0, &page, error))
@@ -80,7 +86,8 @@ bool request_reserve_wait(struct request *request, GError **error)
     int64_t most = request->service->config->waiters_max;
     request->waiting.reserved = true;
     return ++request->traffic->waiters <= most ||
-           error_set(error, ERROR_UNAVAILABLE, "wait: %" PRId64 " requests are waiting already; ask without it", most);
+           error_set(error, ERROR_UNAVAILABLE,
+                     "wait: %" PRId64 " requests are waiting already; ask without it", most);
 }
 
 json_t *reply_text(struct request *request, const char *type, GString *text)

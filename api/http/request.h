@@ -54,12 +54,14 @@ int request_file(struct request *request, GError **error);
 
 /* Reads the query against its fields. With a page, `limit` and `cursor` are among them. */
 bool request_query(struct request *request, const struct field *fields, GError **error);
-bool request_page(struct request *request, const struct field *fields, int64_t limit_max, struct page *page, GError **error);
+bool request_page(struct request *request, const struct field *fields, int64_t limit_max, struct page *page,
+                  GError **error);
 /* The path's id as a number, or -1 and ERROR_NOT_FOUND. */
 int64_t request_number(const struct request *request, GError **error);
 
 /* Answers with a page of one of the store's plain lists. */
-json_t *request_list(struct request *request, json_t *(*list)(struct db *db, const struct page *page), GError **error);
+json_t *request_list(struct request *request, json_t *(*list)(struct db *db, const struct page *page),
+                     GError **error);
 struct db *request_read(const struct request *request);
 
 /* Takes one of the places for waiting requests. */

@@ -16,8 +16,8 @@ static bool path_matches(const char *pattern, const char *path, const char **ret
     return *ret_length > 0 && g_str_equal(strchr(pattern, '}') + 1, rest);
 }
 
-bool route_find(const struct dialect *const *dialects, const char *method, const char *path, struct request *request,
-                struct match *ret_match, GError **error)
+bool route_find(const struct dialect *const *dialects, const char *method, const char *path,
+                struct request *request, struct match *ret_match, GError **error)
 {
     *ret_match = (struct match){dialects[0]};
     const char *id = NULL;
@@ -47,22 +47,26 @@ bool route_authorise(const struct route *route, const char *secret, struct reque
     if (route->access == ACCESS_PUBLIC)
         return true;
     if (!secret)
-        return error_set(error, ERROR_UNAUTHORIZED, "Authorization: a header with 'Bearer TOKEN' is required");
+        return error_set(error, ERROR_UNAUTHORIZED,
+                         "Authorization: a header with 'Bearer TOKEN' is required");
     if (!tokens_find(request->service->store, secret, &request->token))
         return error_set(error, ERROR_UNAUTHORIZED, "Authorization: the token is unknown or revoked");
     return ((route->access | ACCESS_ADMIN) & (1U << request->token.role)) ||
-           error_set(error, ERROR_FORBIDDEN, "a token with the role %s may not do this", role_names[request->token.role]);
+           error_set(error, ERROR_FORBIDDEN, "a token with the role %s may not do this",
+                     role_names[request->token.role]);
 }
 
 bool content_is_archive(const char *content_type)
 {
-    return content_type && g_regex_match_simple("^application/((x-)?(zip|gzip|tar)|x-zip-compressed|octet-stream)\\b",
-                                                content_type, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return content_type &&
+           g_regex_match_simple("^application/((x-)?(zip|gzip|tar)|x-zip-compressed|octet-stream)\\b",
+                                content_type, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 int64_t route_body_max(const struct route *route, const struct request *request)
 {
     if (route->max_body != BODY_OF_PROBLEM)
         return route->max_body;
-    return content_is_archive(request->content_type) ? request->service->config->package_mib * MIB : PROBLEM_JSON_MAX;
+    return content_is_archive(request->content_type) ? request->service->config->package_mib * MIB
+                                                     : PROBLEM_JSON_MAX;
 }

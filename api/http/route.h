@@ -39,8 +39,8 @@ struct match {
 };
 
 /* `dialects` ends with NULL. Sets the request's id. */
-bool route_find(const struct dialect *const *dialects, const char *method, const char *path, struct request *request,
-                struct match *ret_match, GError **error);
+bool route_find(const struct dialect *const *dialects, const char *method, const char *path,
+                struct request *request, struct match *ret_match, GError **error);
 /* `secret` may be NULL. Sets the request's token. */
 bool route_authorise(const struct route *route, const char *secret, struct request *request, GError **error);
 int64_t route_body_max(const struct route *route, const struct request *request);

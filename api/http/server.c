@@ -94,11 +94,14 @@ static void await_request(const struct server *server, struct link *link)
     link->deadline_us = g_get_monotonic_time() + (link->surplus ? TICK_US : 2 * request_us(server));
 }
 
-static void on_connection(void *pointer, struct MHD_Connection *connection, void **context, enum MHD_ConnectionNotificationCode code)
+static void on_connection(void *pointer, struct MHD_Connection *connection, void **context,
+                          enum MHD_ConnectionNotificationCode code)
 {
     struct server *server = pointer;
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        struct link *link = *context = links_add(&server->links, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        struct link *link = *context =
+            links_add(&server->links,
+                      MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
         link->surplus = server->links.open.length > server->service->config->connections_max;
         await_request(server, link);
     } else {
@@ -112,7 +115,8 @@ static enum MHD_Result reply(struct server *server, struct exchange *exchange, b
     struct link *link = link_of(exchange->connection);
     int64_t size = 0;
     enum MHD_Result queued = exchange_reply(exchange, closing || link->surplus || server->stopping, &size);
-    link->deadline_us = g_get_monotonic_time() + request_us(server) + size * G_USEC_PER_SEC / SLOWEST_BYTES_PER_S;
+    link->deadline_us =
+        g_get_monotonic_time() + request_us(server) + size * G_USEC_PER_SEC / SLOWEST_BYTES_PER_S;
     return queued;
 }
 
@@ -123,8 +127,8 @@ static enum MHD_Result begin(struct server *server, struct exchange *exchange)
     link->deadline_us = g_get_monotonic_time() + request_us(server);
     if (link->surplus) {
         g_clear_error(&exchange->error);
-        g_set_error(&exchange->error, ERROR_DOMAIN, ERROR_UNAVAILABLE, "there are %" PRId64 " connections already",
-                    server->service->config->connections_max);
+        g_set_error(&exchange->error, ERROR_DOMAIN, ERROR_UNAVAILABLE,
+                    "there are %" PRId64 " connections already", server->service->config->connections_max);
     }
     if (!exchange->error || exchange_has_small_body(exchange))
         return MHD_YES;
@@ -132,18 +136,21 @@ static enum MHD_Result begin(struct server *server, struct exchange *exchange)
     return reply(server, exchange, true);
 }
 
-static enum MHD_Result on_request(void *pointer, struct MHD_Connection *connection, const char *path, const char *method,
-                                  const char *version, const char *bytes, size_t *size, void **context)
+static enum MHD_Result on_request(void *pointer, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *bytes, size_t *size,
+                                  void **context)
 {
     struct server *server = pointer;
     struct exchange *exchange = *context;
     if (!exchange)
-        return begin(server, *context = exchange_begin(server->service, &server->traffic, server->dialects, connection, method, path));
+        return begin(server, *context = exchange_begin(server->service, &server->traffic, server->dialects,
+                                                       connection, method, path));
     struct link *link = link_of(connection);
     if (*size > 0) {
         exchange_take(exchange, bytes, *size);
         int64_t earned_us = (int64_t)*size * G_USEC_PER_SEC / SLOWEST_BYTES_PER_S;
-        link->deadline_us = exchange->error ? MIN(link->deadline_us, g_get_monotonic_time() + 4 * TICK_US) : link->deadline_us + earned_us;
+        link->deadline_us = exchange->error ? MIN(link->deadline_us, g_get_monotonic_time() + 4 * TICK_US)
+                                            : link->deadline_us + earned_us;
         *size = 0;
         return MHD_YES;
     }
@@ -154,11 +161,13 @@ static enum MHD_Result on_request(void *pointer, struct MHD_Connection *connecti
     link->deadline_us = INT64_MAX;
     server->suspended++;
     MHD_suspend_connection(connection);
-    g_thread_pool_push(exchange->request.spool >= 0 ? server->heavy_handlers : server->handlers, exchange, NULL);
+    g_thread_pool_push(exchange->request.spool >= 0 ? server->heavy_handlers : server->handlers, exchange,
+                       NULL);
     return MHD_YES;
 }
 
-static void on_completion(void *pointer, struct MHD_Connection *connection, void **context, enum MHD_RequestTerminationCode code)
+static void on_completion(void *pointer, struct MHD_Connection *connection, void **context,
+                          enum MHD_RequestTerminationCode code)
 {
     struct server *server = pointer;
     server->exchanges -= *context != NULL;
@@ -180,7 +189,8 @@ static bool has_hung_up(const struct exchange *exchange)
 static void review_waiting(struct server *server, bool ticking)
 {
     int64_t now_us = g_get_monotonic_time();
-    if (!atomic_exchange(&server->any_finished, false) && !ticking && !server->stopping && now_us < server->first_timeout_us)
+    if (!atomic_exchange(&server->any_finished, false) && !ticking && !server->stopping &&
+        now_us < server->first_timeout_us)
         return;
     server->first_timeout_us = INT64_MAX;
     for (guint i = server->waiting->len; i-- > 0;) {
@@ -188,7 +198,8 @@ static void review_waiting(struct server *server, bool ticking)
         int64_t *until_us = &exchange->request.waiting.until_us;
         if (ticking && has_hung_up(exchange))
             *until_us = 0;
-        if (*until_us <= now_us || server->stopping || finishes_of(server, exchange) != exchange->finishes_seen)
+        if (*until_us <= now_us || server->stopping ||
+            finishes_of(server, exchange) != exchange->finishes_seen)
             g_thread_pool_push(server->handlers, g_ptr_array_steal_index_fast(server->waiting, i), NULL);
         else
             server->first_timeout_us = MIN(server->first_timeout_us, *until_us);
@@ -215,13 +226,15 @@ static void take_returned(struct server *server)
 static void sleep_until_needed(struct server *server)
 {
     struct links *links = &server->links;
-    struct pollfd events[2 + LINGERERS_MAX] = {{MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
-                                               {server->wake, POLLIN, 0}};
+    struct pollfd events[2 + LINGERERS_MAX] = {
+        {MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
+        {server->wake, POLLIN, 0}};
     memcpy(events + 2, links->lingerers, links->lingerer_count * sizeof *events);
     int64_t wait_ms = -1;
     MHD_UNSIGNED_LONG_LONG own_ms = 0;
     if (links->open.length || links->lingerer_count)
-        wait_ms = MAX(MIN(server->tick_us, server->first_timeout_us) - g_get_monotonic_time() + 999, 0) / 1000;
+        wait_ms =
+            MAX(MIN(server->tick_us, server->first_timeout_us) - g_get_monotonic_time() + 999, 0) / 1000;
     if (MHD_get_timeout(server->daemon, &own_ms) == MHD_YES && (wait_ms < 0 || own_ms < (uint64_t)wait_ms))
         wait_ms = (int64_t)own_ms;
     if (wait_ms != 0)
@@ -249,17 +262,20 @@ static void *run(void *pointer)
     }
 }
 
-struct server *server_new(struct service *service, const struct dialect *const *dialects, int listener, GError **error)
+struct server *server_new(struct service *service, const struct dialect *const *dialects, int listener,
+                          GError **error)
 {
     const struct config *config = service->config;
     g_autofree struct server *server = g_new0(struct server, 1);
     server->service = service;
     server->dialects = dialects;
     server->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    server->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
-        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->connections_max + SURPLUS_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)config->request_s, MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
-        MHD_OPTION_NOTIFY_COMPLETED, on_completion, server, MHD_OPTION_UNESCAPE_CALLBACK, keep_escaped, NULL, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET,
+        listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)config->connections_max + SURPLUS_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)config->request_s, MHD_OPTION_NOTIFY_CONNECTION,
+        on_connection, server, MHD_OPTION_NOTIFY_COMPLETED, on_completion, server,
+        MHD_OPTION_UNESCAPE_CALLBACK, keep_escaped, NULL, MHD_OPTION_END);
     if (!server->daemon || server->wake < 0) {
         error_set_errno(error, "cannot start the HTTP server");
         return NULL;

@@ -8,7 +8,8 @@
 int server_listen(const char *address, char **ret_bound, GError **error);
 
 /* `dialects` ends with NULL. Takes over the socket. */
-struct server *server_new(struct service *service, const struct dialect *const *dialects, int listener, GError **error);
+struct server *server_new(struct service *service, const struct dialect *const *dialects, int listener,
+                          GError **error);
 void server_start(struct server *server);
 /* Answers the requests under way first. Call it once the service is drained. */
 void server_stop(struct server *server);

@@ -23,16 +23,19 @@ static const char *const refusals[][2] = {
     {"enable_network", "network access is not supported"},
     {"compiler_options", "setting compiler options is not supported"},
     {"additional_files", "additional files are not supported"},
-    {"enable_per_process_and_thread_time_limit", "is not supported: it would lift the limit on the whole program"},
-    {"enable_per_process_and_thread_memory_limit", "is not supported: it would lift the limit on the whole program"},
+    {"enable_per_process_and_thread_time_limit",
+     "is not supported: it would lift the limit on the whole program"},
+    {"enable_per_process_and_thread_memory_limit",
+     "is not supported: it would lift the limit on the whole program"},
 };
 
 static bool check_refusals(const json_t *body, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
         const json_t *value = json_object_get(body, refusals[i][0]);
-        bool harmless = json_is_string(value) ? !json_string_length(value) || g_str_equal(json_string_value(value), "false")
-                                              : !value || json_is_null(value) || json_is_false(value);
+        bool harmless = json_is_string(value)
+                            ? !json_string_length(value) || g_str_equal(json_string_value(value), "false")
+                            : !value || json_is_null(value) || json_is_false(value);
         if (!harmless)
             return error_set(error, ERROR_INVALID, "%s: %s", refusals[i][0], refusals[i][1]);
     }
@@ -55,10 +58,15 @@ static bool read_knobs(json_t *body, double values[KNOB_COUNT], json_t *attribut
         const struct knob *knob = &knobs[i];
         json_auto_t *known = json_object();
         values[i] = knob->usual;
-        if (!read_known(body, (const struct field[]){{knob->name, .figure = &values[i], .max = ID_NUMBER_MAX}, {0}}, known, NULL) ||
+        if (!read_known(body,
+                        (const struct field[]){{knob->name, .figure = &values[i], .max = ID_NUMBER_MAX}, {0}},
+                        known, NULL) ||
             values[i] < knob->min || values[i] > knob->max)
-            return error_set(error, ERROR_INVALID, "%s: must be a number from %g to %g; a limit cannot be lifted", knob->name, knob->min, knob->max);
-        json_object_set_new(attributes, knob->name, knob->whole ? json_integer(llround(values[i])) : json_sprintf("%g", values[i]));
+            return error_set(error, ERROR_INVALID,
+                             "%s: must be a number from %g to %g; a limit cannot be lifted", knob->name,
+                             knob->min, knob->max);
+        json_object_set_new(attributes, knob->name,
+                            knob->whole ? json_integer(llround(values[i])) : json_sprintf("%g", values[i]));
     }
     return true;
 }
@@ -88,12 +96,14 @@ static struct problem *make_problem(const struct given *given, bool base64, GErr
         return NULL;
     const double *values = given->knobs;
     json_int_t output_mib = MAX((json_int_t)ceil(values[FILE_KB] / 1024), 1);
-    json_auto_t *json = json_pack("{sI sI sb s{sI sI sI sI sI} s{ss} s[{sb so so ss*}]}", "repeats", llround(values[RUNS]),
-        "keep_output_bytes", output_mib * MIB, "merge_errors", given->merge_errors,
-        "limits", "cpu_ms", llround(values[CPU_S] * 1000), "wall_ms", llround(values[WALL_S] * 1000),
-        "memory_mib", MAX((json_int_t)ceil(values[MEMORY_KB] / 1024), 4), "output_mib", output_mib, "processes", llround(values[PROCESSES]),
-        "checker", "kind", given->answer ? "lines" : "none",
-        "tests", "sample", true, "input_base64", json_base64(input), "answer_base64", json_base64(answer), "arguments", given->arguments);
+    json_auto_t *json =
+        json_pack("{sI sI sb s{sI sI sI sI sI} s{ss} s[{sb so so ss*}]}", "repeats", llround(values[RUNS]),
+                  "keep_output_bytes", output_mib * MIB, "merge_errors", given->merge_errors, "limits",
+                  "cpu_ms", llround(values[CPU_S] * 1000), "wall_ms", llround(values[WALL_S] * 1000),
+                  "memory_mib", MAX((json_int_t)ceil(values[MEMORY_KB] / 1024), 4), "output_mib", output_mib,
+                  "processes", llround(values[PROCESSES]), "checker", "kind",
+                  given->answer ? "lines" : "none", "tests", "sample", true, "input_base64",
+                  json_base64(input), "answer_base64", json_base64(answer), "arguments", given->arguments);
     return problem_read(json, BLOBS_FOLDER, error);
 }
 
@@ -111,12 +121,16 @@ static bool read_given(json_t *body, struct given *given, json_t *known, json_t 
     };
     if (!json_is_object(body))
         return error_set(error, ERROR_INVALID, "submission: must be an object");
-    if (!read_known(body, fields, known, error) || !check_refusals(body, error) || !read_knobs(body, given->knobs, attributes, error))
+    if (!read_known(body, fields, known, error) || !check_refusals(body, error) ||
+        !read_knobs(body, given->knobs, attributes, error))
         return false;
     given->callback_url = given->callback_url && *given->callback_url ? given->callback_url : NULL;
-    json_object_update_new(attributes, json_pack("{sI ss? sb ss?}", "language_id", (json_int_t)given->language, "command_line_arguments",
-        given->arguments, "redirect_stderr_to_stdout", given->merge_errors, "callback_url", given->callback_url));
-    return json_string_length(given->source) > 0 || error_set(error, ERROR_INVALID, "source_code: can't be blank");
+    json_object_update_new(attributes,
+                           json_pack("{sI ss? sb ss?}", "language_id", (json_int_t)given->language,
+                                     "command_line_arguments", given->arguments, "redirect_stderr_to_stdout",
+                                     given->merge_errors, "callback_url", given->callback_url));
+    return json_string_length(given->source) > 0 ||
+           error_set(error, ERROR_INVALID, "source_code: can't be blank");
 }
 
 int64_t judge0_submit(struct request *request, json_t *body, bool base64, GError **error)
@@ -127,7 +141,8 @@ int64_t judge0_submit(struct request *request, json_t *body, bool base64, GError
         return -1;
     const struct language *language = judge0_language(request->service->config, given.language);
     if (!language) {
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "language_id: language with id %" PRId64 " doesn't exist", given.language);
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID,
+                    "language_id: language with id %" PRId64 " doesn't exist", given.language);
         return -1;
     }
     g_autoptr(GBytes) source = decode("source_code", given.source, base64, error);
@@ -135,8 +150,16 @@ int64_t judge0_submit(struct request *request, json_t *body, bool base64, GError
     if (!problem)
         return -1;
     /* The token is asked for as well, so this name need not be a secret. */
-    g_autofree char *alias = g_uuid_string_random(), *contestant = g_strconcat("judge0:", request->token.name, NULL);
-    const struct submission_order order = {&request->token, NULL, problem, contestant, language->id, source,
-                                           .callback_url = given.callback_url, .alias = alias, .attributes = attributes};
+    g_autofree char *alias = g_uuid_string_random(),
+                    *contestant = g_strconcat("judge0:", request->token.name, NULL);
+    const struct submission_order order = {&request->token,
+                                           NULL,
+                                           problem,
+                                           contestant,
+                                           language->id,
+                                           source,
+                                           .callback_url = given.callback_url,
+                                           .alias = alias,
+                                           .attributes = attributes};
     return service_submit(request->service, &order, error);
 }

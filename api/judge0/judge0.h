@@ -29,7 +29,8 @@ struct view {
 };
 bool judge0_check_fields(const char *fields, GError **error);
 /* `record` is from submissions_find_alias. */
-json_t *judge0_describe(struct service *service, struct db *db, const json_t *record, const struct view *view);
+json_t *judge0_describe(struct service *service, struct db *db, const json_t *record,
+                        const struct view *view);
 json_t *judge0_status(int id);
 enum { STATUS_IDS = 14 };
 

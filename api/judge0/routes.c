@@ -16,15 +16,20 @@ static struct view view_of(const struct request *request)
 static json_t *find(const struct request *request, struct db *db, const char *alias, int64_t id)
 {
     json_auto_t *record = submissions_find_alias(db, alias, id);
-    return token_sees_secrets(&request->token) || get_count(record, "token") == request->token.id ? g_steal_pointer(&record) : NULL;
+    return token_sees_secrets(&request->token) || get_count(record, "token") == request->token.id
+               ? g_steal_pointer(&record)
+               : NULL;
 }
 
-static json_t *show(const struct request *request, struct db *db, const char *alias, int64_t id, struct view view)
+static json_t *show(const struct request *request, struct db *db, const char *alias, int64_t id,
+                    struct view view)
 {
     json_auto_t *record = find(request, db, alias, id);
     if (!record)
         db_fail(db, ERROR_NOT_FOUND, "Not Found");
-    return record && judge0_check_fields(view.fields, db_error(db)) ? judge0_describe(request->service, db, record, &view) : NULL;
+    return record && judge0_check_fields(view.fields, db_error(db))
+               ? judge0_describe(request->service, db, record, &view)
+               : NULL;
 }
 
 static json_t *token_of(const struct request *request, int64_t id, GError **error)
@@ -42,8 +47,12 @@ static json_t *resume_create(struct request *request, GError **error)
 static json_t *create(struct request *request, GError **error)
 {
     bool wait = switched_on(request, "wait");
-    json_auto_t *body = judge0_check_fields(view_of(request).fields, error) ? request_json(request, BODY_VALUES_MAX, error) : NULL;
-    int64_t id = body && (!wait || request_reserve_wait(request, error)) ? judge0_submit(request, body, view_of(request).base64, error) : -1;
+    json_auto_t *body = judge0_check_fields(view_of(request).fields, error)
+                            ? request_json(request, BODY_VALUES_MAX, error)
+                            : NULL;
+    int64_t id = body && (!wait || request_reserve_wait(request, error))
+                     ? judge0_submit(request, body, view_of(request).base64, error)
+                     : -1;
     request->reply.status = 201;
     if (id < 0)
         return NULL;
@@ -76,13 +85,16 @@ static json_t *complain(struct reply *reply, const GError *error)
     if (error_code(error) != ERROR_INVALID || !colon)
         return json_pack("{so}", "error", json_text(message, strlen(message)));
     g_autofree char *field = g_utf8_make_valid(message, colon - message);
-    const char *name = g_str_equal(field, "language") ? "language_id" : g_str_has_suffix(field, ".arguments") ? "command_line_arguments" : field;
+    const char *name = g_str_equal(field, "language")          ? "language_id"
+                       : g_str_has_suffix(field, ".arguments") ? "command_line_arguments"
+                                                               : field;
     return json_pack("{s[o]}", name, json_text(colon + 2, strlen(colon + 2)));
 }
 
 static bool check_batch(size_t size, GError **error)
 {
-    return (size > 0 && size <= BATCH_MAX) || error_set(error, ERROR_MALFORMED, "a batch has 1 to %d submissions", BATCH_MAX);
+    return (size > 0 && size <= BATCH_MAX) ||
+           error_set(error, ERROR_MALFORMED, "a batch has 1 to %d submissions", BATCH_MAX);
 }
 
 static json_t *create_batch(struct request *request, GError **error)
@@ -114,7 +126,8 @@ static json_t *get_batch(struct request *request, GError **error)
     json_t *list = json_array();
     for (char **alias = aliases; *alias; alias++) {
         json_auto_t *record = find(request, db, *alias, -1);
-        json_array_append_new(list, record ? judge0_describe(request->service, db, record, &view) : json_null());
+        json_array_append_new(list,
+                              record ? judge0_describe(request->service, db, record, &view) : json_null());
     }
     return db_end_with(db, json_pack("{so}", "submissions", list), error);
 }

@@ -15,7 +15,8 @@ const struct language *judge0_language(const struct config *config, int64_t id)
 
 static json_t *name_language(const json_t *offer, int64_t id)
 {
-    return json_pack("{sI so}", "id", (json_int_t)id, "name", json_sprintf("%s (%s)", get_text(offer, "name"), get_text(offer, "version")));
+    return json_pack("{sI so}", "id", (json_int_t)id, "name",
+                     json_sprintf("%s (%s)", get_text(offer, "name"), get_text(offer, "version")));
 }
 
 json_t *judge0_languages(struct request *request, GError **error)
@@ -49,8 +50,10 @@ json_t *judge0_one_language(struct request *request, GError **error)
     if (!offer || !language)
         return NULL;
     json_t *shown = name_language(offer, id);
-    json_object_update_new(shown, json_pack("{sb ss so so}", "is_archived", false, "source_file", language->source, "compile_cmd",
-        command_line(language->compile), "run_cmd", language->run ? command_line(language->run) : json_string("./main")));
+    json_object_update_new(shown,
+                           json_pack("{sb ss so so}", "is_archived", false, "source_file", language->source,
+                                     "compile_cmd", command_line(language->compile), "run_cmd",
+                                     language->run ? command_line(language->run) : json_string("./main")));
     return shown;
 }
 
@@ -64,15 +67,26 @@ json_t *judge0_statuses(struct request *request, GError **error)
 
 json_t *judge0_config(struct request *request, GError **error)
 {
-    static const char *const on[] = {"enable_batched_submissions", "enable_command_line_arguments", "enable_submission_delete", "enable_wait_result"};
-    static const char *const off[] = {"allow_enable_network", "allow_enable_per_process_and_thread_memory_limit",
-        "allow_enable_per_process_and_thread_time_limit", "enable_additional_files", "enable_compiler_options", "enable_network",
-        "enable_per_process_and_thread_memory_limit", "enable_per_process_and_thread_time_limit", "maintenance_mode",
-        "redirect_stderr_to_stdout", "use_docs_as_homepage"};
+    static const char *const on[] = {"enable_batched_submissions", "enable_command_line_arguments",
+                                     "enable_submission_delete", "enable_wait_result"};
+    static const char *const off[] = {"allow_enable_network",
+                                      "allow_enable_per_process_and_thread_memory_limit",
+                                      "allow_enable_per_process_and_thread_time_limit",
+                                      "enable_additional_files",
+                                      "enable_compiler_options",
+                                      "enable_network",
+                                      "enable_per_process_and_thread_memory_limit",
+                                      "enable_per_process_and_thread_time_limit",
+                                      "maintenance_mode",
+                                      "redirect_stderr_to_stdout",
+                                      "use_docs_as_homepage"};
     const struct config *config = request->service->config;
-    json_t *info = json_pack("{s[] sb si si si sI si si}", "allowed_languages_for_compile_options", "enable_callbacks", config->callback_hosts != NULL,
-        "callbacks_max_tries", CALLBACK_ATTEMPTS, "callbacks_timeout", CALLBACK_TIMEOUT_S, "max_extract_size", 0,
-        "max_queue_size", (json_int_t)MIN(config->queue_max, config->contestant_queue_max), "max_submission_batch_size", BATCH_MAX, "submission_cache_duration", 0);
+    json_t *info =
+        json_pack("{s[] sb si si si sI si si}", "allowed_languages_for_compile_options", "enable_callbacks",
+                  config->callback_hosts != NULL, "callbacks_max_tries", CALLBACK_ATTEMPTS,
+                  "callbacks_timeout", CALLBACK_TIMEOUT_S, "max_extract_size", 0, "max_queue_size",
+                  (json_int_t)MIN(config->queue_max, config->contestant_queue_max),
+                  "max_submission_batch_size", BATCH_MAX, "submission_cache_duration", 0);
     for (size_t i = 0; i < G_N_ELEMENTS(on); i++)
         json_object_set_new(info, on[i], json_true());
     for (size_t i = 0; i < G_N_ELEMENTS(off); i++)
@@ -88,5 +102,6 @@ json_t *judge0_config(struct request *request, GError **error)
 /* Clients choose their table of language ids by the version. */
 json_t *judge0_about(struct request *request, GError **error)
 {
-    return json_pack("{ss ss ss ss}", "version", "1.13.1", "homepage", "/", "source_code", "", "maintainer", "cyclejudge " VERSION);
+    return json_pack("{ss ss ss ss}", "version", "1.13.1", "homepage", "/", "source_code", "", "maintainer",
+                     "cyclejudge " VERSION);
 }

@@ -7,31 +7,66 @@
 #include <signal.h>
 
 #define USUAL_FIELDS "stdout,time,memory,stderr,token,compile_output,message,status"
-#define JUDGE0_FIELDS \
-    USUAL_FIELDS ",source_code,language_id,stdin,expected_output,status_id,created_at,finished_at,number_of_runs," \
-    "cpu_time_limit,cpu_extra_time,wall_time_limit,memory_limit,stack_limit,max_processes_and_or_threads," \
-    "enable_per_process_and_thread_time_limit,enable_per_process_and_thread_memory_limit,max_file_size,exit_code," \
-    "exit_signal,wall_time,compiler_options,command_line_arguments,redirect_stderr_to_stdout,callback_url," \
-    "additional_files,enable_network,language"
+#define JUDGE0_FIELDS                                                                                        \
+    USUAL_FIELDS                                                                                             \
+        ",source_code,language_id,stdin,expected_output,status_id,created_at,finished_at,number_of_runs,"    \
+        "cpu_time_limit,cpu_extra_time,wall_time_limit,memory_limit,stack_limit,max_processes_and_or_"       \
+        "threads,"                                                                                           \
+        "enable_per_process_and_thread_time_limit,enable_per_process_and_thread_memory_limit,max_file_size," \
+        "exit_code,"                                                                                         \
+        "exit_signal,wall_time,compiler_options,command_line_arguments,redirect_stderr_to_stdout,callback_"  \
+        "url,"                                                                                               \
+        "additional_files,enable_network,language"
 
-enum { IN_QUEUE = 1, PROCESSING, ACCEPTED, WRONG_ANSWER, TIME_LIMIT, COMPILATION_ERROR, SEGV, XFSZ, FPE, ABRT, NZEC, OTHER, INTERNAL, EXEC_FORMAT };
+enum {
+    IN_QUEUE = 1,
+    PROCESSING,
+    ACCEPTED,
+    WRONG_ANSWER,
+    TIME_LIMIT,
+    COMPILATION_ERROR,
+    SEGV,
+    XFSZ,
+    FPE,
+    ABRT,
+    NZEC,
+    OTHER,
+    INTERNAL,
+    EXEC_FORMAT
+};
 
 json_t *judge0_status(int id)
 {
-    static const char *const descriptions[STATUS_IDS] = {"In Queue", "Processing", "Accepted", "Wrong Answer", "Time Limit Exceeded",
-        "Compilation Error", "Runtime Error (SIGSEGV)", "Runtime Error (SIGXFSZ)", "Runtime Error (SIGFPE)", "Runtime Error (SIGABRT)",
-        "Runtime Error (NZEC)", "Runtime Error (Other)", "Internal Error", "Exec Format Error"};
+    static const char *const descriptions[STATUS_IDS] = {"In Queue",
+                                                         "Processing",
+                                                         "Accepted",
+                                                         "Wrong Answer",
+                                                         "Time Limit Exceeded",
+                                                         "Compilation Error",
+                                                         "Runtime Error (SIGSEGV)",
+                                                         "Runtime Error (SIGXFSZ)",
+                                                         "Runtime Error (SIGFPE)",
+                                                         "Runtime Error (SIGABRT)",
+                                                         "Runtime Error (NZEC)",
+                                                         "Runtime Error (Other)",
+                                                         "Internal Error",
+                                                         "Exec Format Error"};
     return json_pack("{si ss}", "id", id, "description", descriptions[id - 1]);
 }
 
 static int status_of_run(const struct run *run)
 {
-    static const int by_cause[] = {[CAUSE_NONE] = ACCEPTED, [CAUSE_WRONG_OUTPUT] = WRONG_ANSWER, [CAUSE_CPU_LIMIT] = TIME_LIMIT,
-        [CAUSE_WALL_LIMIT] = TIME_LIMIT, [CAUSE_MEMORY_LIMIT] = OTHER, [CAUSE_OUTPUT_LIMIT] = XFSZ, [CAUSE_EXIT_CODE] = NZEC,
-        [CAUSE_NOT_EXECUTABLE] = EXEC_FORMAT, [CAUSE_FORBIDDEN_CALL] = OTHER};
+    static const int by_cause[] = {[CAUSE_NONE] = ACCEPTED,        [CAUSE_WRONG_OUTPUT] = WRONG_ANSWER,
+                                   [CAUSE_CPU_LIMIT] = TIME_LIMIT, [CAUSE_WALL_LIMIT] = TIME_LIMIT,
+                                   [CAUSE_MEMORY_LIMIT] = OTHER,   [CAUSE_OUTPUT_LIMIT] = XFSZ,
+                                   [CAUSE_EXIT_CODE] = NZEC,       [CAUSE_NOT_EXECUTABLE] = EXEC_FORMAT,
+                                   [CAUSE_FORBIDDEN_CALL] = OTHER};
     if (run->cause != CAUSE_SIGNAL)
         return by_cause[run->cause];
-    return run->signal == SIGSEGV ? SEGV : run->signal == SIGFPE ? FPE : run->signal == SIGABRT ? ABRT : OTHER;
+    return run->signal == SIGSEGV   ? SEGV
+           : run->signal == SIGFPE  ? FPE
+           : run->signal == SIGABRT ? ABRT
+                                    : OTHER;
 }
 
 static int status_of(const json_t *submission, const struct run *run)
@@ -41,7 +76,8 @@ static int status_of(const json_t *submission, const struct run *run)
         return g_str_equal(status, status_names[STATUS_QUEUED]) ? IN_QUEUE : PROCESSING;
     if (run)
         return status_of_run(run);
-    return g_str_equal(get_text(submission, "verdict"), verdict_names[VERDICT_CE]) ? COMPILATION_ERROR : INTERNAL;
+    return g_str_equal(get_text(submission, "verdict"), verdict_names[VERDICT_CE]) ? COMPILATION_ERROR
+                                                                                   : INTERNAL;
 }
 
 /* The last run with the submission's verdict; of accepted ones, the first that is scored. */
@@ -49,7 +85,8 @@ static const struct run *deciding_run(const json_t *submission, const GArray *ru
 {
     const struct run *chosen = NULL;
     for (guint i = 0; get_text(submission, "finished_at") && i < runs->len; i++)
-        if (g_str_equal(verdict_names[run_at(runs, i)->verdict], get_text(submission, "verdict")) && !(chosen && chosen->scored))
+        if (g_str_equal(verdict_names[run_at(runs, i)->verdict], get_text(submission, "verdict")) &&
+            !(chosen && chosen->scored))
             chosen = run_at(runs, i);
     return chosen;
 }
@@ -92,7 +129,8 @@ static json_t *seconds(int64_t ns)
 }
 
 /* What is cheap to give, whether or not it is asked for. */
-static json_t *small_fields(const struct config *config, const json_t *record, const json_t *submission, const struct run *run, bool base64)
+static json_t *small_fields(const struct config *config, const json_t *record, const json_t *submission,
+                            const struct run *run, bool base64)
 {
     const struct run blank = run_blank(), *shown = run ? run : &blank;
     const struct language *language = config_language(config, get_text(submission, "language"));
@@ -101,13 +139,19 @@ static json_t *small_fields(const struct config *config, const json_t *record, c
     bool explained = reason && status != WRONG_ANSWER && status != COMPILATION_ERROR;
     json_t *all = run ? run_columns_to_json(run) : json_object();
     json_object_update(all, json_object_get(record, "attributes"));
-    json_object_update_new(all, json_pack("{sO so si so so so so so so sO sO s{sO ss} sb sb sb}", "token", json_object_get(record, "alias"),
-        "status", judge0_status(status), "status_id", status, "time", seconds(shown->task_clock_ns), "wall_time", seconds(shown->wall_ns),
-        "memory", json_count(shown->peak_memory_bytes < 0 ? -1 : shown->peak_memory_bytes / 1024), "exit_code", json_count(shown->exit_code),
-        "exit_signal", json_count(shown->signal), "message", stream(explained ? g_bytes_new(reason, strlen(reason)) : NULL, base64),
-        "created_at", json_object_get(submission, "created_at"), "finished_at", json_object_get(submission, "finished_at"),
-        "language", "id", json_object_get(all, "language_id"), "name", language ? language->name : get_text(submission, "language"),
-        "enable_network", false, "enable_per_process_and_thread_time_limit", false, "enable_per_process_and_thread_memory_limit", false));
+    json_object_update_new(
+        all, json_pack("{sO so si so so so so so so sO sO s{sO ss} sb sb sb}", "token",
+                       json_object_get(record, "alias"), "status", judge0_status(status), "status_id", status,
+                       "time", seconds(shown->task_clock_ns), "wall_time", seconds(shown->wall_ns), "memory",
+                       json_count(shown->peak_memory_bytes < 0 ? -1 : shown->peak_memory_bytes / 1024),
+                       "exit_code", json_count(shown->exit_code), "exit_signal", json_count(shown->signal),
+                       "message", stream(explained ? g_bytes_new(reason, strlen(reason)) : NULL, base64),
+                       "created_at", json_object_get(submission, "created_at"), "finished_at",
+                       json_object_get(submission, "finished_at"), "language", "id",
+                       json_object_get(all, "language_id"), "name",
+                       language ? language->name : get_text(submission, "language"), "enable_network", false,
+                       "enable_per_process_and_thread_time_limit", false,
+                       "enable_per_process_and_thread_memory_limit", false));
     return all;
 }
 
@@ -131,18 +175,24 @@ static GBytes *large_field(const struct subject *subject, const char *name)
     if (!g_str_equal(name, "stdin") && !g_str_equal(name, "expected_output"))
         return NULL;
     g_autoptr(Problem) problem = problems_load(subject->store, db, get_count(subject->record, "revision"));
-    return problem ? read_blob(db, g_str_equal(name, "stdin") ? problem->tests[0].input : problem->tests[0].answer) : NULL;
+    return problem ? read_blob(db, g_str_equal(name, "stdin") ? problem->tests[0].input
+                                                              : problem->tests[0].answer)
+                   : NULL;
 }
 
 json_t *judge0_describe(struct service *service, struct db *db, const json_t *record, const struct view *view)
 {
-    json_auto_t *submission = service_annotate(service, submissions_describe(db, get_count(record, "id"), &(struct token){.role = ROLE_ADMIN}));
+    json_auto_t *submission = service_annotate(
+        service, submissions_describe(db, get_count(record, "id"), &(struct token){.role = ROLE_ADMIN}));
     g_autoptr(GArray) runs = runs_load(db, get_count(record, "judging"));
     if (!submission)
         return NULL;
     const struct run *run = deciding_run(submission, runs);
     /* Of accepted runs, only the first keeps its output. */
-    const struct subject subject = {service->store, db, record, !run ? -1 : run->verdict == VERDICT_AC ? run_at(runs, 0)->id : run->id};
+    const struct subject subject = {service->store, db, record,
+                                    !run                         ? -1
+                                    : run->verdict == VERDICT_AC ? run_at(runs, 0)->id
+                                                                 : run->id};
     json_auto_t *small = small_fields(service->config, record, submission, run, view->base64);
     g_autoptr(GString) list = g_string_new(view->fields && *view->fields ? view->fields : USUAL_FIELDS);
     g_string_replace(list, "*", JUDGE0_FIELDS, 0);
@@ -151,7 +201,9 @@ json_t *judge0_describe(struct service *service, struct db *db, const json_t *re
     for (char **name = names; *name; name++) {
         json_t *value = json_object_get(small, *name);
         if (!json_object_get(shown, *name))
-            json_object_set_new(shown, *name, value ? json_incref(value) : stream(large_field(&subject, *name), view->base64));
+            json_object_set_new(shown, *name,
+                                value ? json_incref(value)
+                                      : stream(large_field(&subject, *name), view->base64));
     }
     return shown;
 }
@@ -159,5 +211,6 @@ json_t *judge0_describe(struct service *service, struct db *db, const json_t *re
 struct callback_message judge0_callback(struct service *service, struct db *db, int64_t submission)
 {
     json_auto_t *record = submissions_find_alias(db, NULL, submission);
-    return (struct callback_message){"PUT", record ? judge0_describe(service, db, record, &(struct view){.base64 = true}) : NULL};
+    return (struct callback_message){
+        "PUT", record ? judge0_describe(service, db, record, &(struct view){.base64 = true}) : NULL};
 }

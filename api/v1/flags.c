@@ -42,7 +42,11 @@ static json_t *review(struct request *request, int64_t flag, int64_t submission,
         {0},
     };
     json_auto_t *body = *error ? NULL : request_fields(request, fields, error);
-    return body ? service_review(request->service, &(struct review){flag, submission, (enum decision)decision, note, &request->token}, error) : NULL;
+    return body ? service_review(
+                      request->service,
+                      &(struct review){flag, submission, (enum decision)decision, note, &request->token},
+                      error)
+                : NULL;
 }
 
 json_t *post_flag_review(struct request *request, GError **error)
@@ -64,5 +68,7 @@ json_t *post_submission_review(struct request *request, GError **error)
 json_t *get_review_queue(struct request *request, GError **error)
 {
     struct page page = {0};
-    return request_page(request, NULL, 0, &page, error) ? rankings_review_queue(request->service->store, &page, error) : NULL;
+    return request_page(request, NULL, 0, &page, error)
+               ? rankings_review_queue(request->service->store, &page, error)
+               : NULL;
 }

@@ -1,8 +1,8 @@
 /* Rankings and standings, as JSON or CSV. Entries are written out one by one, so that a long list costs
  * no more memory than its text. */
+#include "daemon/store/rankings.h"
 #include "api/v1/handlers.h"
 #include "daemon/store/contests.h"
-#include "daemon/store/rankings.h"
 
 enum { ENTRIES_MAX = 1000000 };
 enum format { FORMAT_JSON, FORMAT_CSV };
@@ -42,7 +42,12 @@ static void add_row(const struct sheet *sheet, const json_t *entry)
     }
     for (size_t i = 0; i < json_array_size(sheet->problems); i++) {
         const json_t *id = json_array_get(sheet->problems, i);
-        add_cell(sheet->text, entry ? json_object_get(json_object_get(json_object_get(entry, "problems"), json_string_value(id)), "points") : id, false);
+        add_cell(
+            sheet->text,
+            entry ? json_object_get(
+                        json_object_get(json_object_get(entry, "problems"), json_string_value(id)), "points")
+                  : id,
+            false);
     }
     g_string_append(sheet->text, "\r\n");
 }
@@ -60,7 +65,8 @@ static void take_entry(json_t *entry, void *pointer)
     json_decref(entry);
 }
 
-static bool read_query(struct request *request, struct ranking_query *query, struct sheet *sheet, GError **error)
+static bool read_query(struct request *request, struct ranking_query *query, struct sheet *sheet,
+                       GError **error)
 {
     static const char *const formats[] = {"json", "csv", NULL};
     const struct field fields[] = {
@@ -79,16 +85,20 @@ static bool read_query(struct request *request, struct ranking_query *query, str
     query->data = sheet;
     query->page.limit = g_strcmp0(get_text(request->query, "format"), "csv") ? 0 : ENTRIES_MAX;
     return request_page(request, fields, ENTRIES_MAX, &query->page, error) &&
-           (!query->language || config_language(request->service->config, query->language) || g_quark_try_string(query->language) ||
-            error_set(error, ERROR_INVALID, "language: '%s' is unknown; see GET /v1/languages", query->language));
+           (!query->language || config_language(request->service->config, query->language) ||
+            g_quark_try_string(query->language) ||
+            error_set(error, ERROR_INVALID, "language: '%s' is unknown; see GET /v1/languages",
+                      query->language));
 }
 
-static json_t *answer(struct request *request, const struct ranking_query *query, struct sheet *sheet, GError **error)
+static json_t *answer(struct request *request, const struct ranking_query *query, struct sheet *sheet,
+                      GError **error)
 {
     g_autoptr(GString) text = sheet->text = g_string_new(NULL);
     if (sheet->format == FORMAT_CSV)
         add_row(sheet, NULL);
-    json_auto_t *whole = (query->problem ? rankings_of_problem : rankings_of_contest)(request->service->store, query, error);
+    json_auto_t *whole =
+        (query->problem ? rankings_of_problem : rankings_of_contest)(request->service->store, query, error);
     if (!whole)
         return NULL;
     if (sheet->format == FORMAT_CSV)
@@ -96,13 +106,16 @@ static json_t *answer(struct request *request, const struct ranking_query *query
     g_autoptr(GString) head = g_string_new(NULL);
     json_append_to(head, whole);
     g_string_append(g_string_truncate(head, head->len - 1), ",\"entries\":[");
-    return reply_text(request, "application/json", g_string_append(g_string_prepend(g_steal_pointer(&text), head->str), "]}\n"));
+    return reply_text(request, "application/json",
+                      g_string_append(g_string_prepend(g_steal_pointer(&text), head->str), "]}\n"));
 }
 
 json_t *get_ranking(struct request *request, GError **error)
 {
-    static const char *const columns[] = {"rank", "contestant", "submission", "language", "cycles", "cycles_source", "value", "low",
-        "high", "tied", "task_clock_ns", "avg_ghz", "instructions", "peak_memory_bytes", "flags", "created_at", NULL};
+    static const char *const columns[] = {
+        "rank",  "contestant", "submission", "language",      "cycles",  "cycles_source", "value",
+        "low",   "high",       "tied",       "task_clock_ns", "avg_ghz", "instructions",  "peak_memory_bytes",
+        "flags", "created_at", NULL};
     struct ranking_query query = {.problem = request->id};
     struct sheet sheet = {.columns = columns};
     return read_query(request, &query, &sheet, error) ? answer(request, &query, &sheet, error) : NULL;
@@ -115,5 +128,7 @@ json_t *get_standings(struct request *request, GError **error)
     struct db *db = request_read(request);
     g_auto(Contest) contest = contests_load(db, request->id);
     struct sheet sheet = {.columns = columns, .problems = contest.problems};
-    return db_end(db, error) && read_query(request, &query, &sheet, error) ? answer(request, &query, &sheet, error) : NULL;
+    return db_end(db, error) && read_query(request, &query, &sheet, error)
+               ? answer(request, &query, &sheet, error)
+               : NULL;
 }

@@ -5,9 +5,11 @@ enum { LEADERS = 10, LEADERS_MAX = 1000, FINAL_REPEATS = 15 };
 
 static json_t *start(struct request *request, const struct rejudge_order *order, GError **error)
 {
-    json_t *rejudge = service_is_ready(request->service, error) ? service_rejudge(request->service, order, error) : NULL;
+    json_t *rejudge =
+        service_is_ready(request->service, error) ? service_rejudge(request->service, order, error) : NULL;
     request->reply.status = 202;
-    request->reply.location = rejudge ? g_strdup_printf("/v1/rejudges/%" PRId64, get_count(rejudge, "id")) : NULL;
+    request->reply.location =
+        rejudge ? g_strdup_printf("/v1/rejudges/%" PRId64, get_count(rejudge, "id")) : NULL;
     return rejudge;
 }
 
@@ -23,7 +25,8 @@ json_t *post_rejudge(struct request *request, GError **error)
     };
     json_auto_t *body = request_fields(request, fields, error);
     if (body && (order.submission >= 0) + !!order.problem + !!order.contest != 1)
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "give exactly one of submission, problem and contest");
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID,
+                    "give exactly one of submission, problem and contest");
     order.scope = body;
     return *error ? NULL : start(request, &order, error);
 }
@@ -46,8 +49,10 @@ json_t *post_remeasurement(struct request *request, GError **error)
 {
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     struct leaders leaders = {LEADERS, ids};
-    struct ranking_query query = {request->id, .as_of_us = -1, .page.limit = LEADERS_MAX, .take_entry = take_leader, .data = &leaders};
-    struct rejudge_order order = {.submission = -1, .leaders = ids, .repeats = FINAL_REPEATS, .admin = &request->token};
+    struct ranking_query query = {request->id, .as_of_us = -1, .page.limit = LEADERS_MAX,
+                                  .take_entry = take_leader, .data = &leaders};
+    struct rejudge_order order = {
+        .submission = -1, .leaders = ids, .repeats = FINAL_REPEATS, .admin = &request->token};
     const struct field fields[] = {
         {"top", .count = &leaders.top, .min = 1, .max = LEADERS_MAX},
         {"repeats", .count = &order.repeats, .min = 2, .max = REPEATS_MAX},
@@ -58,7 +63,8 @@ json_t *post_remeasurement(struct request *request, GError **error)
     json_auto_t *ranking = body ? rankings_of_problem(request->service->store, &query, error) : NULL;
     if (!ranking)
         return NULL;
-    json_auto_t *scope = json_pack("{ss sI sI}", "problem", request->id, "top", (json_int_t)leaders.top, "repeats", (json_int_t)order.repeats);
+    json_auto_t *scope = json_pack("{ss sI sI}", "problem", request->id, "top", (json_int_t)leaders.top,
+                                   "repeats", (json_int_t)order.repeats);
     order.scope = scope;
     return start(request, &order, error);
 }

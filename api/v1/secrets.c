@@ -7,7 +7,8 @@
 json_t *get_own_token(struct request *request, GError **error)
 {
     const struct token *token = &request->token;
-    return json_pack("{sI ss ss}", "id", (json_int_t)token->id, "name", token->name, "role", role_names[token->role]);
+    return json_pack("{sI ss ss}", "id", (json_int_t)token->id, "name", token->name, "role",
+                     role_names[token->role]);
 }
 
 json_t *post_token(struct request *request, GError **error)
@@ -21,7 +22,8 @@ json_t *post_token(struct request *request, GError **error)
     };
     struct hash secret = hash_random();
     json_auto_t *body = request_fields(request, fields, error);
-    json_t *record = body ? tokens_add(request->service->store, secret.hex, name, (enum role)role, error) : NULL;
+    json_t *record =
+        body ? tokens_add(request->service->store, secret.hex, name, (enum role)role, error) : NULL;
     if (!record)
         return NULL;
     log_event("token_created", "{sO ss}", "token", record, "by", request->token.name);

@@ -7,7 +7,8 @@ enum { KEY_MAX_BYTES = 255, URL_MAX_BYTES = 2048, RUNS_LIMIT = 5000 };
 static json_t *describe(struct request *request, int64_t id, GError **error)
 {
     struct db *db = request_read(request);
-    return service_annotate(request->service, db_end_with(db, submissions_describe(db, id, &request->token), error));
+    return service_annotate(request->service,
+                            db_end_with(db, submissions_describe(db, id, &request->token), error));
 }
 
 static bool is_done(const json_t *submission)
@@ -43,15 +44,18 @@ json_t *post_submission(struct request *request, GError **error)
         {"callback_url", .label = &order.callback_url, .min = 1, .max = URL_MAX_BYTES},
         {0},
     };
-    if (!request_query(request, (const struct field[]){{"wait", .figure = &wait_s, .max = WAIT_MAX_S}, {0}}, error) ||
+    if (!request_query(request, (const struct field[]){{"wait", .figure = &wait_s, .max = WAIT_MAX_S}, {0}},
+                       error) ||
         !check_key(order.idempotency_key, error))
         return NULL;
     json_auto_t *body = request_fields(request, fields, error);
     if (body && !text == !source)
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "source: is required, as exactly one of source and source_base64");
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID,
+                    "source: is required, as exactly one of source and source_base64");
     if (*error || (wait_s > 0 && !request_reserve_wait(request, error)))
         return NULL;
-    order.source = source = source ? source : g_bytes_new_static(json_string_value(text), json_string_length(text));
+    order.source = source =
+        source ? source : g_bytes_new_static(json_string_value(text), json_string_length(text));
     int64_t id = service_submit(request->service, &order, error);
     if (id < 0)
         return NULL;
@@ -68,7 +72,9 @@ json_t *get_submission(struct request *request, GError **error)
 {
     double wait_s = 0;
     int64_t id = request_number(request, error);
-    if (id < 0 || !request_query(request, (const struct field[]){{"wait", .figure = &wait_s, .max = WAIT_MAX_S}, {0}}, error))
+    if (id < 0 ||
+        !request_query(request, (const struct field[]){{"wait", .figure = &wait_s, .max = WAIT_MAX_S}, {0}},
+                       error))
         return NULL;
     json_auto_t *submission = describe(request, id, error);
     if (!submission || wait_s == 0 || is_done(submission))
@@ -103,7 +109,8 @@ json_t *list_runs(struct request *request, GError **error)
     if (id < 0 || !request_page(request, fields, RUNS_LIMIT, &page, error))
         return NULL;
     struct db *db = request_read(request);
-    struct run_filter filter = {submissions_judging(db, id, judging, &request->token), -1, token_sees_secrets(&request->token)};
+    struct run_filter filter = {submissions_judging(db, id, judging, &request->token), -1,
+                                token_sees_secrets(&request->token)};
     return db_end_with(db, runs_describe(request->service->store, db, &filter, &page), error);
 }
 
@@ -113,10 +120,12 @@ json_t *get_source(struct request *request, GError **error)
     if (id < 0)
         return NULL;
     struct db *db = request_read(request);
-    g_autoptr(GBytes) source = submissions_source(db, id, &request->token), messages = submissions_compile_output(db, id);
+    g_autoptr(GBytes) source = submissions_source(db, id, &request->token),
+                      messages = submissions_compile_output(db, id);
     if (!db_end(db, error))
         return NULL;
-    return json_pack("{so so so}", "source", json_text(g_bytes_get_data(source, NULL), g_bytes_get_size(source)), "source_base64",
+    return json_pack("{so so so}", "source",
+                     json_text(g_bytes_get_data(source, NULL), g_bytes_get_size(source)), "source_base64",
                      json_base64(source), "compile_output_base64", json_base64(messages));
 }
 
@@ -133,7 +142,8 @@ json_t *post_disqualification(struct request *request, GError **error)
 {
     bool disqualified = true;
     const char *note = "";
-    const struct field fields[] = {{"disqualified", .flag = &disqualified}, {"note", .text = &note, .max = NOTE_MAX_BYTES}, {0}};
+    const struct field fields[] = {
+        {"disqualified", .flag = &disqualified}, {"note", .text = &note, .max = NOTE_MAX_BYTES}, {0}};
     int64_t id = request_number(request, error);
     json_auto_t *body = id < 0 ? NULL : request_fields(request, fields, error);
     if (!body)
@@ -142,11 +152,14 @@ json_t *post_disqualification(struct request *request, GError **error)
     submissions_disqualify(db, id, disqualified, note, &request->token);
     if (!db_end(db, error))
         return NULL;
-    log_event(disqualified ? "disqualified" : "reinstated", "{sI ss}", "submission", (json_int_t)id, "by", request->token.name);
+    log_event(disqualified ? "disqualified" : "reinstated", "{sI ss}", "submission", (json_int_t)id, "by",
+              request->token.name);
     return describe(request, id, error);
 }
 
 struct callback_message v1_callback(struct service *service, struct db *db, int64_t submission)
 {
-    return (struct callback_message){"POST", service_annotate(service, submissions_describe(db, submission, &(struct token){.role = ROLE_SUBMITTER}))};
+    return (struct callback_message){
+        "POST", service_annotate(
+                    service, submissions_describe(db, submission, &(struct token){.role = ROLE_SUBMITTER}))};
 }

@@ -23,21 +23,26 @@ json_t *post_drain(struct request *request, GError **error)
 {
     bool drained = true;
     struct fleet *fleet = fleet_of(request, error);
-    json_auto_t *body = fleet ? request_fields(request, (const struct field[]){{"drained", .flag = &drained}, {0}}, error) : NULL;
+    json_auto_t *body =
+        fleet ? request_fields(request, (const struct field[]){{"drained", .flag = &drained}, {0}}, error)
+              : NULL;
     return body ? fleet_drain(fleet, request->id, drained, error) : NULL;
 }
 
 json_t *put_worker(struct request *request, GError **error)
 {
     struct fleet *fleet = fleet_of(request, error);
-    json_auto_t *report = fleet && id_check("name", request->id, error) ? request_json(request, REPORT_VALUES_MAX, error) : NULL;
+    json_auto_t *report = fleet && id_check("name", request->id, error)
+                              ? request_json(request, REPORT_VALUES_MAX, error)
+                              : NULL;
     return report ? fleet_report(fleet, request->id, report, error) : NULL;
 }
 
 json_t *post_claim(struct request *request, GError **error)
 {
     const char *worker = NULL;
-    const struct field fields[] = {{"worker", .label = &worker, .max = LABEL_MAX_BYTES, .required = true}, {0}};
+    const struct field fields[] = {{"worker", .label = &worker, .max = LABEL_MAX_BYTES, .required = true},
+                                   {0}};
     struct fleet *fleet = fleet_of(request, error);
     int64_t ticket = fleet ? request_number(request, error) : -1;
     json_auto_t *body = ticket < 0 ? NULL : request_fields(request, fields, error);

@@ -36,7 +36,8 @@ int blob_open(const char *folder, const char *hex, GError **error)
 bool blob_touch(const char *folder, const char *hex)
 {
     g_autofree char *path = g_build_filename(folder, hex, NULL);
-    return g_str_equal(hex, HASH_OF_NOTHING) || (hash_is_valid(hex) && utimensat(AT_FDCWD, path, NULL, 0) == 0);
+    return g_str_equal(hex, HASH_OF_NOTHING) ||
+           (hash_is_valid(hex) && utimensat(AT_FDCWD, path, NULL, 0) == 0);
 }
 
 bool blob_begin(const char *folder, struct blob_writer *ret_writer, GError **error)
@@ -99,7 +100,8 @@ static int by_last_use(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s, bool (*is_kept)(const char *hex, void *data), void *data)
+void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s,
+                bool (*is_kept)(const char *hex, void *data), void *data)
 {
     auto_close int fd = open(folder, O_PATH | O_CLOEXEC);
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);

@@ -34,4 +34,5 @@ bool blobs_sync(const char *folder, GError **error);
 
 /* Removes files, least recently used first, until the rest fit in `bytes_max`. Those used within
  * `age_min_s` stay, and so do those that `is_kept`, which may be NULL, asks for. */
-void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s, bool (*is_kept)(const char *hex, void *data), void *data);
+void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s,
+                bool (*is_kept)(const char *hex, void *data), void *data);

@@ -20,7 +20,8 @@ struct transfer {
 struct client *client_new(const char *base_url, const char *token)
 {
     struct client *client = g_new(struct client, 1);
-    *client = (struct client){curl_easy_init(), g_strndup(base_url, strlen(base_url) - g_str_has_suffix(base_url, "/")),
+    *client = (struct client){curl_easy_init(),
+                              g_strndup(base_url, strlen(base_url) - g_str_has_suffix(base_url, "/")),
                               token ? g_strconcat("Authorization: Bearer ", token, NULL) : NULL};
     return client;
 }
@@ -67,7 +68,8 @@ static int report(void *pointer, curl_off_t down_total, curl_off_t down, curl_of
 
 static struct curl_slist *list_headers(const struct client *client, const struct call *call)
 {
-    struct curl_slist *headers = client->authorization ? curl_slist_append(NULL, client->authorization) : NULL;
+    struct curl_slist *headers =
+        client->authorization ? curl_slist_append(NULL, client->authorization) : NULL;
     /* An upload waits for the server's go-ahead, so that a refusal comes before a gigabyte does. */
     if (!call->upload)
         headers = curl_slist_append(headers, "Expect:");
@@ -113,7 +115,8 @@ static json_t *read_reply(const struct transfer *transfer, GError **error)
     if (status / 100 == 2 && (json || transfer->reply->len == 0))
         return json ? g_steal_pointer(&json) : json_object();
     if (get_text(json, "detail"))
-        g_set_error_literal(error, ERROR_DOMAIN, error_code_of_status((unsigned)status), get_text(json, "detail"));
+        g_set_error_literal(error, ERROR_DOMAIN, error_code_of_status((unsigned)status),
+                            get_text(json, "detail"));
     else
         g_set_error(error, ERROR_DOMAIN, ERROR_UNAVAILABLE, "the server answered with status %ld%s", status,
                     transfer->call->ignore_reply ? "" : ", and not as cyclejudge does");
@@ -122,7 +125,8 @@ static json_t *read_reply(const struct transfer *transfer, GError **error)
 
 json_t *client_call(struct client *client, const struct call *call, GError **error)
 {
-    g_autofree char *url = g_strconcat(client->base_url, call->path, NULL), *body = call->json ? json_compact(call->json) : NULL;
+    g_autofree char *url = g_strconcat(client->base_url, call->path, NULL),
+                    *body = call->json ? json_compact(call->json) : NULL;
     g_autoptr(GString) reply = g_string_new(NULL);
     struct transfer transfer = {client->curl, call, reply};
     struct curl_slist *headers = list_headers(client, call);
@@ -137,8 +141,8 @@ json_t *client_call(struct client *client, const struct call *call, GError **err
     if (transfer.error)
         g_propagate_error(error, transfer.error);
     else
-        g_set_error(error, ERROR_DOMAIN, ERROR_UNAVAILABLE, "cannot reach %s: %s", *client->base_url ? client->base_url : "the server",
-                    curl_easy_strerror(code));
+        g_set_error(error, ERROR_DOMAIN, ERROR_UNAVAILABLE, "cannot reach %s: %s",
+                    *client->base_url ? client->base_url : "the server", curl_easy_strerror(code));
     return NULL;
 }
 
@@ -166,7 +170,8 @@ static char *url_part(CURLU *url, CURLUPart part)
 bool url_parse(const char *url, char **ret_host, char **ret_port)
 {
     CURLU *parsed = curl_url();
-    g_autofree char *scheme = curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK ? url_part(parsed, CURLUPART_SCHEME) : NULL;
+    g_autofree char *scheme =
+        curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK ? url_part(parsed, CURLUPART_SCHEME) : NULL;
     bool valid = !g_strcmp0(scheme, "http") || !g_strcmp0(scheme, "https");
     if (valid) {
         *ret_host = url_part(parsed, CURLUPART_HOST);

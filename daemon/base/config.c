@@ -4,7 +4,6 @@
 #include "daemon/base/text.h"
 #include "schema/embed.h"
 
-
 EMBED_TEXT(default_config, "schema/defaults.conf");
 
 #define LANGUAGE_GROUP "language."
@@ -128,8 +127,8 @@ static bool setting_store(const struct setting *setting, void *owner, char *raw,
     case NUMBER:
         *(int64_t *)target = g_ascii_strtoll(text, &end, g_str_has_prefix(text, "0x") ? 16 : 10);
         return (*text && !*end && *(int64_t *)target >= setting->min && *(int64_t *)target <= setting->max) ||
-               error_set(error, ERROR_INVALID, "must be a whole number from %" PRId64 " to %" PRId64, setting->min,
-                         setting->max);
+               error_set(error, ERROR_INVALID, "must be a whole number from %" PRId64 " to %" PRId64,
+                         setting->min, setting->max);
     }
     return false;
 }
@@ -147,7 +146,8 @@ static struct language *find_or_add_language(struct config *config, const char *
     struct language *language = find_language(config, id);
     if (!language) {
         language = g_new(struct language, 1);
-        *language = (struct language){.id = g_strdup(id), .name = g_strdup(id), .source = g_strdup("main"), .enabled = true};
+        *language = (struct language){
+            .id = g_strdup(id), .name = g_strdup(id), .source = g_strdup("main"), .enabled = true};
         g_ptr_array_add(config->languages, language);
     }
     return language;
@@ -156,7 +156,8 @@ static struct language *find_or_add_language(struct config *config, const char *
 static const struct setting *find_setting(const char *group, const char *key)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        if (!g_ascii_strcasecmp(settings[i].group, group) && (!key || !g_ascii_strcasecmp(settings[i].key, key)))
+        if (!g_ascii_strcasecmp(settings[i].group, group) &&
+            (!key || !g_ascii_strcasecmp(settings[i].key, key)))
             return &settings[i];
     return NULL;
 }
@@ -206,13 +207,15 @@ static bool check_language(const struct language *language, GError **error)
     char **commands[] = {language->version, language->prepare, language->compile, language->run};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (commands[i] && commands[i][0][0] != '/')
-            return error_set(error, ERROR_INVALID, "[language.%s]: '%s' must be an absolute path", language->id,
-                             commands[i][0]);
+            return error_set(error, ERROR_INVALID, "[language.%s]: '%s' must be an absolute path",
+                             language->id, commands[i][0]);
     if (!language->name || !language->source)
-        return error_set(error, ERROR_INVALID, "[language.%s]: name and source must not be empty", language->id);
+        return error_set(error, ERROR_INVALID, "[language.%s]: name and source must not be empty",
+                         language->id);
     if (language->compile ? !language->artifact && !language->run : language->artifact != NULL)
         return error_set(error, ERROR_INVALID,
-                         "[language.%s]: compile needs artifact or run, and artifact needs compile", language->id);
+                         "[language.%s]: compile needs artifact or run, and artifact needs compile",
+                         language->id);
     return true;
 }
 
@@ -252,7 +255,8 @@ const struct language *config_language_of_file(const struct config *config, cons
     for (size_t s = 0; s < G_N_ELEMENTS(spellings); s++) {
         for (guint i = 0; i < config->languages->len; i++) {
             const struct language *language = config->languages->pdata[i];
-            if (language->extensions && g_strv_contains((const char *const *)language->extensions, spellings[s]))
+            if (language->extensions &&
+                g_strv_contains((const char *const *)language->extensions, spellings[s]))
                 return language;
         }
     }

@@ -1,6 +1,5 @@
 #include "daemon/base/fields.h"
 
-
 enum { ID_MAX = 64 };
 
 int choice_parse(const char *name, const char *text, const char *const *choices, GError **error)
@@ -18,9 +17,10 @@ bool id_check(const char *what, const char *id, GError **error)
     size_t length = strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");
     if (g_ascii_isalnum(id[0]) && !id[length] && length <= ID_MAX)
         return true;
-    return error_set(error, ERROR_INVALID,
-                     "%s: an id is 1 to %d letters, digits, '.', '_' and '-', and starts with a letter or digit", what,
-                     ID_MAX);
+    return error_set(
+        error, ERROR_INVALID,
+        "%s: an id is 1 to %d letters, digits, '.', '_' and '-', and starts with a letter or digit", what,
+        ID_MAX);
 }
 
 static bool read_number(const struct field *field, const char *name, const json_t *value, GError **error)
@@ -48,7 +48,8 @@ static bool read_string(const struct field *field, const char *name, json_t *val
         return true;
     }
     if (field->base64)
-        return (*field->base64 = base64_parse(text, (size_t)size)) || error_set(error, ERROR_INVALID, "%s: is not base64", name);
+        return (*field->base64 = base64_parse(text, (size_t)size)) ||
+               error_set(error, ERROR_INVALID, "%s: is not base64", name);
     if ((int64_t)strlen(text) != size)
         return error_set(error, ERROR_INVALID, "%s: must not contain NUL", name);
     if (field->choice)
@@ -57,8 +58,8 @@ static bool read_string(const struct field *field, const char *name, json_t *val
         return (*field->time_us = time_parse(text)) >= 0 ||
                error_set(error, ERROR_INVALID, "%s: must be a time like 2030-01-31T09:00:00Z", name);
     if (size < field->min || size > field->max)
-        return error_set(error, ERROR_INVALID, "%s: must be %" PRId64 " to %" PRId64 " bytes long", name, field->min,
-                         field->max);
+        return error_set(error, ERROR_INVALID, "%s: must be %" PRId64 " to %" PRId64 " bytes long", name,
+                         field->min, field->max);
     for (const char *c = text; field->label && *c; c = g_utf8_next_char(c))
         if (g_unichar_iscntrl(g_utf8_get_char(c)))
             return error_set(error, ERROR_INVALID, "%s: must not contain control characters", name);
@@ -72,7 +73,8 @@ static bool read_array(const struct field *field, const char *name, json_t *valu
     *field->array = value;
     return (json_is_array(value) && size >= field->min && size <= field->max) ||
            error_set(error, size > field->max ? ERROR_TOO_LARGE : ERROR_INVALID,
-                     "%s: must be an array of %" PRId64 " to %" PRId64 " items", name, field->min, field->max);
+                     "%s: must be an array of %" PRId64 " to %" PRId64 " items", name, field->min,
+                     field->max);
 }
 
 static bool read_field(const struct field *field, const char *name, json_t *value, GError **error)
@@ -97,7 +99,8 @@ static bool read_field(const struct field *field, const char *name, json_t *valu
 bool fields_read(json_t *object, const char *prefix, const struct field *fields, GError **error)
 {
     if (object && !json_is_object(object))
-        return error_set(error, ERROR_INVALID, "%.*s: must be an object", MAX((int)strlen(prefix) - 1, 0), prefix);
+        return error_set(error, ERROR_INVALID, "%.*s: must be an object", MAX((int)strlen(prefix) - 1, 0),
+                         prefix);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(object, key, value) {
@@ -121,7 +124,9 @@ void fields_coerce(json_t *object, const struct field *fields)
 {
     for (const struct field *field = fields; field->name; field++) {
         const char *text = get_text(object, field->name);
-        json_t *typed = text && (field->count || field->figure || field->flag) ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+        json_t *typed = text && (field->count || field->figure || field->flag)
+                            ? json_loads(text, JSON_DECODE_ANY, NULL)
+                            : NULL;
         if (typed)
             json_object_set_new(object, field->name, typed);
     }

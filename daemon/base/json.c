@@ -109,8 +109,8 @@ json_t *json_parse_object(const char *text, size_t size, size_t values_max, GErr
     json_error_t fault;
     json_auto_t *value = json_loadb(size ? text : "", size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
     if (!value)
-        g_set_error(error, ERROR_DOMAIN, ERROR_MALFORMED, "not valid JSON at line %d, column %d: %s", fault.line,
-                    fault.column, fault.text);
+        g_set_error(error, ERROR_DOMAIN, ERROR_MALFORMED, "not valid JSON at line %d, column %d: %s",
+                    fault.line, fault.column, fault.text);
     else if (!json_is_object(value))
         g_set_error(error, ERROR_DOMAIN, ERROR_MALFORMED, "the JSON must be an object");
     return json_is_object(value) ? g_steal_pointer(&value) : NULL;

@@ -1,8 +1,8 @@
 #include "daemon/judge/build.h"
 
 #include "counters/clock.h"
-#include "daemon/judge/toolchain.h"
 #include "daemon/base/text.h"
+#include "daemon/judge/toolchain.h"
 #include "schema/embed.h"
 
 #include <fcntl.h>
@@ -69,8 +69,10 @@ static bool gather_sources(const struct judge *judge, struct build *build, const
     json_object_foreach(program->files, name, hash) {
         if (!add_file(build, name, judge->open_blob(judge->blob_owner, json_string_value(hash), error)))
             return false;
-        g_string_append_printf(identity, "\n%s %s %d", name, json_string_value(hash), g_str_equal(name, build->main));
-        if (config_language_of_file(judge->config, name) == build->language && !g_str_equal(name, build->main))
+        g_string_append_printf(identity, "\n%s %s %d", name, json_string_value(hash),
+                               g_str_equal(name, build->main));
+        if (config_language_of_file(judge->config, name) == build->language &&
+            !g_str_equal(name, build->main))
             g_ptr_array_add(build->sources, g_strdup(name));
     }
     build->source_hash = hash_bytes(identity->str, identity->len);
@@ -86,24 +88,28 @@ static int main_source(const struct build *build)
 }
 
 /* Returns false only if the compiler's end is our fault. */
-static bool describe_failure(const struct config *config, const struct execution *compiler, char **ret_failure,
-                             GError **error)
+static bool describe_failure(const struct config *config, const struct execution *compiler,
+                             char **ret_failure, GError **error)
 {
     const struct box_result *result = &compiler->result;
     if (result->end == BOX_EXEC_FAILED)
-        return error_set(error, ERROR_INTERNAL, "the compiler cannot be started: %s", g_strerror(result->exec_errno));
+        return error_set(error, ERROR_INTERNAL, "the compiler cannot be started: %s",
+                         g_strerror(result->exec_errno));
     if (result->end == BOX_WALL_LIMIT)
         return error_set(error, ERROR_INTERNAL, "the compiler stalled");
     if (result->out_of_memory)
-        *ret_failure = g_strdup_printf("the compiler exceeded its memory limit of %" PRId64 " MiB", config->compile_memory_mib);
+        *ret_failure = g_strdup_printf("the compiler exceeded its memory limit of %" PRId64 " MiB",
+                                       config->compile_memory_mib);
     else if (result->end == BOX_CPU_LIMIT)
-        *ret_failure = g_strdup_printf("the compiler exceeded its CPU time limit of %" PRId64 " ms", config->compile_cpu_ms);
+        *ret_failure = g_strdup_printf("the compiler exceeded its CPU time limit of %" PRId64 " ms",
+                                       config->compile_cpu_ms);
     else if (result->end == BOX_CANCELLED)
         *ret_failure = g_strdup_printf("the compiler printed more than %d MiB of messages", MESSAGES_MAX_MIB);
     else if (result->signal > 0)
         *ret_failure = g_strdup_printf("the compiler was killed by signal %d", result->signal);
     else if (result->exit_code != 0)
-        *ret_failure = g_strdup_printf("the compiler rejected the source, with exit code %d", result->exit_code);
+        *ret_failure =
+            g_strdup_printf("the compiler rejected the source, with exit code %d", result->exit_code);
     return true;
 }
 
@@ -112,8 +118,8 @@ static bool run_compiler(struct lane *lane, struct build *build, char *const *wo
                          int prepared, GError **error)
 {
     const struct config *config = lane->judge->config;
-    const struct limits limits = {config->compile_cpu_ms, 5 * config->compile_cpu_ms + 60000, config->compile_memory_mib,
-                                  ARTIFACT_MAX_MIB, COMPILER_PROCESSES};
+    const struct limits limits = {config->compile_cpu_ms, 5 * config->compile_cpu_ms + 60000,
+                                  config->compile_memory_mib, ARTIFACT_MAX_MIB, COMPILER_PROCESSES};
     g_auto(Command) command = command_expand(build, words, &limits);
     command.spec.options = BOX_LENIENT | BOX_KEEP_SCRATCH;
     command.spec.streams[2] = STREAM_AS_OUTPUT;
@@ -138,8 +144,10 @@ static bool run_compiler(struct lane *lane, struct build *build, char *const *wo
 static struct hash cache_key(const struct build *build, char **words, const char *part)
 {
     g_autofree char *command = g_strjoinv("\n", words);
-    g_autofree char *environment = build->language->environment ? g_strjoinv("\n", build->language->environment) : NULL;
-    g_autofree char *text = g_strjoin("\n", part, build->toolchain, build->source_hash.hex, build->main, command, environment, NULL);
+    g_autofree char *environment =
+        build->language->environment ? g_strjoinv("\n", build->language->environment) : NULL;
+    g_autofree char *text = g_strjoin("\n", part, build->toolchain, build->source_hash.hex, build->main,
+                                      command, environment, NULL);
     return hash_bytes(text, strlen(text));
 }
 
@@ -160,7 +168,8 @@ static int prepare(struct lane *lane, const struct build *build, GError **error)
 
 /* Takes the artifact and messages from the cache, or makes them and puts them there. */
 // NOLINTNEXTLINE(misc-no-recursion): a compiler may need what `prepare` makes, which needs nothing
-static bool make(struct lane *lane, struct build *build, char **words, const char *product, bool cached, GError **error)
+static bool make(struct lane *lane, struct build *build, char **words, const char *product, bool cached,
+                 GError **error)
 {
     struct judge *judge = lane->judge;
     struct hash key = cache_key(build, words, "artifact"), messages_key = cache_key(build, words, "messages");
@@ -177,7 +186,8 @@ static bool make(struct lane *lane, struct build *build, char **words, const cha
         made = !fault && run_compiler(lane, build, words, product, prepared, &fault);
         size_t size = g_bytes_get_size(build->messages);
         if (made && cached && !build->failure) {
-            auto_close int messages = size ? file_in_memory(g_bytes_get_data(build->messages, NULL), size, &fault) : -1;
+            auto_close int messages =
+                size ? file_in_memory(g_bytes_get_data(build->messages, NULL), size, &fault) : -1;
             made = (!size || (messages >= 0 && cache_store(judge, messages_key.hex, messages, &fault))) &&
                    cache_store(judge, key.hex, build->artifact, &fault);
         }
@@ -228,7 +238,8 @@ static bool load_executable(struct build *build, int from, GError **error)
     return build->artifact >= 0;
 }
 
-static bool finish(struct lane *lane, struct build *build, const struct program *program, bool cached, GError **error)
+static bool finish(struct lane *lane, struct build *build, const struct program *program, bool cached,
+                   GError **error)
 {
     const struct language *language = build->language;
     if (!gather_sources(lane->judge, build, program, error) ||
@@ -236,13 +247,15 @@ static bool finish(struct lane *lane, struct build *build, const struct program 
         return false;
     if (build->failure)
         return true;
-    if (!language->run && !load_executable(build, language->artifact ? build->artifact : main_source(build), error))
+    if (!language->run &&
+        !load_executable(build, language->artifact ? build->artifact : main_source(build), error))
         return false;
     if (language->run && !language->artifact)
         return true;
     /* What was compiled is not needed to run; other files may be data. */
     for (guint i = build->files->len; i-- > 0;)
-        if (g_ptr_array_find_with_equal_func(build->sources, g_array_index(build->files, struct box_file, i).name, g_str_equal, NULL))
+        if (g_ptr_array_find_with_equal_func(
+                build->sources, g_array_index(build->files, struct box_file, i).name, g_str_equal, NULL))
             g_array_remove_index(build->files, i);
     return !language->run || add_file(build, language->artifact, file_reopen(build->artifact, error));
 }

@@ -40,7 +40,8 @@ struct command {
 /* Fills in the words of one of the language's commands. The streams are left to the caller. */
 struct command command_expand(const struct build *build, char *const *words, const struct limits *limits);
 /* The command that runs the build, with further arguments. */
-struct command command_to_run(const struct build *build, const struct limits *limits, const char *const *arguments);
+struct command command_to_run(const struct build *build, const struct limits *limits,
+                              const char *const *arguments);
 void command_clear(struct command *command);
 typedef struct command Command;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Command, command_clear)

@@ -22,7 +22,8 @@ static bool start_checker(const struct trial *trial, const struct trial_files *f
     g_strv_builder_addv(builder, (const char **)problem->tests[trial->attempt.test_index].flags);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
 
-    g_auto(Command) command = command_to_run(trial->checker, &problem->checker_limits, (const char *const *)arguments);
+    g_auto(Command) command =
+        command_to_run(trial->checker, &problem->checker_limits, (const char *const *)arguments);
     struct box_spec *spec = &command.spec;
     spec->options |= BOX_KEEP_SCRATCH;
     spec->streams[0] = input;
@@ -37,7 +38,8 @@ static bool start_checker(const struct trial *trial, const struct trial_files *f
 static char *checker_message(const struct execution *checker)
 {
     auto_close int file = execution_open_file(checker, "judgemessage.txt");
-    g_autoptr(GBytes) text = file >= 0 ? file_read(file, MESSAGE_KEPT_BYTES) : capture_bytes(&checker->errors, MESSAGE_KEPT_BYTES);
+    g_autoptr(GBytes) text =
+        file >= 0 ? file_read(file, MESSAGE_KEPT_BYTES) : capture_bytes(&checker->errors, MESSAGE_KEPT_BYTES);
     return g_strstrip(g_utf8_make_valid(g_bytes_get_data(text, NULL), -1));
 }
 
@@ -49,20 +51,24 @@ static bool checker_rejects(const struct problem *problem, const struct executio
     return code == VALIDATOR_REJECTS;
 }
 
-static bool take_checkers_word(const struct trial *trial, const struct execution *checker, struct run *run, GError **error)
+static bool take_checkers_word(const struct trial *trial, const struct execution *checker, struct run *run,
+                               GError **error)
 {
     const struct box_result *result = &checker->result;
     g_autofree char *message = checker_message(checker);
     if (checker_rejects(trial->problem, checker)) {
         run_reject(run, CAUSE_WRONG_OUTPUT, "the checker rejected it");
     } else if (result->exit_code != (trial->problem->checker == CHECKER_TESTLIB ? 0 : VALIDATOR_ACCEPTS)) {
-        g_autofree char *how = result->end == BOX_CPU_LIMIT || result->end == BOX_WALL_LIMIT ? g_strdup("ran out of time")
-                               : result->out_of_memory ? g_strdup("ran out of memory")
-                               : result->end == BOX_FORBIDDEN_CALL ? g_strdup_printf("made the forbidden call %s", result->forbidden_call)
-                               : result->signal > 0 ? g_strdup_printf("was killed by signal %d", result->signal)
-                                                    : g_strdup_printf("ended with exit code %d", result->exit_code);
+        g_autofree char *how =
+            result->end == BOX_CPU_LIMIT || result->end == BOX_WALL_LIMIT ? g_strdup("ran out of time")
+            : result->out_of_memory                                       ? g_strdup("ran out of memory")
+            : result->end == BOX_FORBIDDEN_CALL
+                ? g_strdup_printf("made the forbidden call %s", result->forbidden_call)
+            : result->signal > 0 ? g_strdup_printf("was killed by signal %d", result->signal)
+                                 : g_strdup_printf("ended with exit code %d", result->exit_code);
         return error_set(error, ERROR_INTERNAL, "the checker %s on test '%s'%s%s", how,
-                         trial->problem->tests[trial->attempt.test_index].name, *message ? ": " : "", message);
+                         trial->problem->tests[trial->attempt.test_index].name, *message ? ": " : "",
+                         message);
     }
     run->checker_message = *message ? g_steal_pointer(&message) : NULL;
     return true;
@@ -72,7 +78,8 @@ bool check_output(const struct trial *trial, const struct trial_files *files, co
                   struct run *run, GError **error)
 {
     const struct problem *problem = trial->problem;
-    if (problem->checker == CHECKER_NONE || (!trial->checker && output->size == 0 && file_size(files->answer) == 0))
+    if (problem->checker == CHECKER_NONE ||
+        (!trial->checker && output->size == 0 && file_size(files->answer) == 0))
         return true;
     auto_close int written = capture_open(output, error);
     if (written < 0)
@@ -84,8 +91,9 @@ bool check_output(const struct trial *trial, const struct trial_files *files, co
     }
     char difference[DIFFERENCE_MAX];
     const struct token_rules *rules = &problem->tests[trial->attempt.test_index].rules;
-    enum comparison comparison = problem->checker == CHECKER_LINES ? lines_compare(written, files->answer, difference)
-                                                                   : tokens_compare(written, files->answer, rules, difference);
+    enum comparison comparison = problem->checker == CHECKER_LINES
+                                     ? lines_compare(written, files->answer, difference)
+                                     : tokens_compare(written, files->answer, rules, difference);
     if (comparison == COMPARISON_DIFFERENT)
         run_reject(run, CAUSE_WRONG_OUTPUT, "%s", difference);
     return comparison != COMPARISON_FAILED || error_errno(error, "cannot read the answer");
@@ -133,7 +141,8 @@ bool interact(const struct trial *trial, const struct trial_files *files, struct
             hang_up(submission, &wiring.replies[1], &wiring.questions[0]);
         else
             sandbox_cancel(submission->box);
-        return execution_wait(submission, NULL, 0, error) && take_checkers_word(trial, &validator, run, error) &&
+        return execution_wait(submission, NULL, 0, error) &&
+               take_checkers_word(trial, &validator, run, error) &&
                (!accepted || verdict_from_evidence(trial, submission, run, error));
     }
 
@@ -141,10 +150,12 @@ bool interact(const struct trial *trial, const struct trial_files *files, struct
         return false;
     if (run->verdict == VERDICT_AC) {
         hang_up(&validator, &wiring.questions[1], &wiring.replies[0]);
-        return execution_wait(&validator, NULL, 0, error) && take_checkers_word(trial, &validator, run, error);
+        return execution_wait(&validator, NULL, 0, error) &&
+               take_checkers_word(trial, &validator, run, error);
     }
     /* The validator has not seen the end of its input, so a rejection now is of something written earlier. */
-    if (run->verdict == VERDICT_RTE && !execution_wait(&validator, NULL, clock_ns(CLOCK_MONOTONIC) + LAST_WORD_NS, error))
+    if (run->verdict == VERDICT_RTE &&
+        !execution_wait(&validator, NULL, clock_ns(CLOCK_MONOTONIC) + LAST_WORD_NS, error))
         return false;
     return validator.box >= 0 || !checker_rejects(trial->problem, &validator) ||
            take_checkers_word(trial, &validator, run, error);

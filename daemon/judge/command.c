@@ -1,6 +1,5 @@
 #include "daemon/judge/build.h"
 
-
 /* What a managed runtime needs beside its heap. */
 enum { RUNTIME_MIB = 24, JAVA_STACK_MAX_MIB = 1024 };
 
@@ -55,7 +54,8 @@ struct command command_expand(const struct build *build, char *const *words, con
     return command;
 }
 
-struct command command_to_run(const struct build *build, const struct limits *limits, const char *const *arguments)
+struct command command_to_run(const struct build *build, const struct limits *limits,
+                              const char *const *arguments)
 {
     static char *const itself[] = {"main", NULL};
     char *const *run = build->language->run;

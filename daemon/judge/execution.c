@@ -16,8 +16,8 @@ enum { PIPE_BYTES = 512 * 1024 };
 
 struct box_limits box_limits_of(const struct limits *limits)
 {
-    return (struct box_limits){limits->cpu_ms * NS_PER_MS, limits->wall_ms * NS_PER_MS, limits->memory_mib * MIB,
-                               limits->output_mib * MIB, limits->processes};
+    return (struct box_limits){limits->cpu_ms * NS_PER_MS, limits->wall_ms * NS_PER_MS,
+                               limits->memory_mib * MIB, limits->output_mib * MIB, limits->processes};
 }
 
 static int null_device(void)
@@ -55,9 +55,11 @@ bool execution_start(struct execution *execution, struct sandbox_slot *slot, con
 {
     struct box_spec filled = *spec;
     auto_close int input = -1, output = -1, errors = -1;
-    if (spec->streams[1] == STREAM_CAPTURED && (filled.streams[1] = output = capture_begin(&execution->output, error)) < 0)
+    if (spec->streams[1] == STREAM_CAPTURED &&
+        (filled.streams[1] = output = capture_begin(&execution->output, error)) < 0)
         return false;
-    if (spec->streams[2] == STREAM_CAPTURED && (filled.streams[2] = errors = capture_begin(&execution->errors, error)) < 0)
+    if (spec->streams[2] == STREAM_CAPTURED &&
+        (filled.streams[2] = errors = capture_begin(&execution->errors, error)) < 0)
         return false;
     if (spec->streams[2] == STREAM_AS_OUTPUT)
         filled.streams[2] = filled.streams[1];
@@ -117,7 +119,8 @@ static bool collect(struct execution *execution, GError **error)
     if (sandbox_collect(box, &execution->result, execution->keeps_scratch ? &execution->scratch : NULL) < 0)
         return error_set(error, ERROR_INTERNAL, "the sandbox failed: %s", execution->result.error);
     if (execution->result.killed_by_host)
-        return error_set(error, ERROR_INTERNAL, "the program was killed by the host, not for a limit of its own");
+        return error_set(error, ERROR_INTERNAL,
+                         "the program was killed by the host, not for a limit of its own");
     return capture_drain_all(&execution->output, error) && capture_drain_all(&execution->errors, error);
 }
 
@@ -146,7 +149,8 @@ bool execution_wait(struct execution *execution, struct execution *other, int64_
 {
     struct execution *both[] = {execution, other};
     size_t count = other ? 2 : 1;
-    int64_t until_ns = deadline_ns ? deadline_ns : MAX(execution->given_up_ns, other ? other->given_up_ns : 0);
+    int64_t until_ns =
+        deadline_ns ? deadline_ns : MAX(execution->given_up_ns, other ? other->given_up_ns : 0);
     for (bool napping = false;;) {
         struct pollfd events[2 * EVENTS_EACH];
         for (size_t i = 0; i < count; i++) {
@@ -167,7 +171,8 @@ bool execution_wait(struct execution *execution, struct execution *other, int64_
             got += part;
         }
         if (left_ns <= 0)
-            return deadline_ns || error_set(error, ERROR_INTERNAL, "a box did not end at its wall clock limit");
+            return deadline_ns ||
+                   error_set(error, ERROR_INTERNAL, "a box did not end at its wall clock limit");
         napping = got > 0 && got < PIPE_BYTES / 4;
     }
 }
@@ -196,7 +201,9 @@ void execution_clear(struct execution *execution)
 int execution_open_file(const struct execution *execution, const char *name)
 {
     /* The program chose what lies there: no link is followed, and no pipe is waited for. */
-    auto_close int fd = strchr(name, '/') ? -1 : openat(execution->scratch, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    auto_close int fd =
+        strchr(name, '/') ? -1
+                          : openat(execution->scratch, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? take_fd(&fd) : -1;
 }

@@ -10,11 +10,11 @@
 enum { ERRORS_KEPT_BYTES = 65536 };
 
 struct capture {
-    int pipe;          /* -1 where the stream is not captured */
-    int spool;         /* -1 until the first byte */
-    int64_t size;      /* of all that was written */
-    int64_t kept_max;  /* the rest is dropped */
-    int64_t size_max;  /* beyond this the run is ended */
+    int pipe;         /* -1 where the stream is not captured */
+    int spool;        /* -1 until the first byte */
+    int64_t size;     /* of all that was written */
+    int64_t kept_max; /* the rest is dropped */
+    int64_t size_max; /* beyond this the run is ended */
 };
 
 struct execution {
@@ -26,8 +26,10 @@ struct execution {
     struct box_result result;
 };
 
-#define EXECUTION_INIT \
-    {.box = -1, .scratch = -1, .output = {.pipe = -1, .spool = -1}, .errors = {.pipe = -1, .spool = -1}}
+#define EXECUTION_INIT                                                                                      \
+    {                                                                                                       \
+        .box = -1, .scratch = -1, .output = {.pipe = -1, .spool = -1}, .errors = {.pipe = -1, .spool = -1 } \
+    }
 
 /* Stand-ins for a descriptor among a spec's streams. */
 enum { STREAM_NULL = -1, STREAM_CAPTURED = -2, STREAM_AS_OUTPUT = -3 };
@@ -38,7 +40,8 @@ struct box_limits box_limits_of(const struct limits *limits);
 bool execution_start(struct execution *execution, struct sandbox_slot *slot, const struct box_spec *spec,
                      GError **error);
 /* Returns when one of the two has ended, or at the deadline (monotonic; 0 for none). `other` may be NULL. */
-bool execution_wait(struct execution *execution, struct execution *other, int64_t deadline_ns, GError **error);
+bool execution_wait(struct execution *execution, struct execution *other, int64_t deadline_ns,
+                    GError **error);
 bool execution_run(struct execution *execution, struct sandbox_slot *slot, const struct box_spec *spec,
                    GError **error);
 /* Ends the run if it is still going. */

@@ -59,7 +59,8 @@ void figures_record(const struct lane *lane, const struct box_result *result, co
     run->system_ns = result->system_ns;
     run->wall_ns = result->wall_ns;
     run->peak_memory_bytes = result->peak_memory_bytes;
-    run->preempted_ns = result->stopped_by_host ? MAX(result->wall_ns - result->cpu_ns, 0) : result->preempted_ns;
+    run->preempted_ns =
+        result->stopped_by_host ? MAX(result->wall_ns - result->cpu_ns, 0) : result->preempted_ns;
     run->steal_ns = result->steal_ns;
     run->start_ghz = result->start_ghz > 0 ? result->start_ghz : NAN;
     run->cycles_source = judge->cycles_source;

@@ -10,9 +10,12 @@
 static const struct setting {
     const char *check, *path, *wanted, *harm;
 } settings[] = {
-    {"governor", "sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", "performance", "the frequency follows the load"},
-    {"turbo", "sys/devices/system/cpu/intel_pstate/no_turbo", "1", "the frequency depends on heat and on other cores"},
-    {"turbo", "sys/devices/system/cpu/cpufreq/boost", "0", "the frequency depends on heat and on other cores"},
+    {"governor", "sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", "performance",
+     "the frequency follows the load"},
+    {"turbo", "sys/devices/system/cpu/intel_pstate/no_turbo", "1",
+     "the frequency depends on heat and on other cores"},
+    {"turbo", "sys/devices/system/cpu/cpufreq/boost", "0",
+     "the frequency depends on heat and on other cores"},
     {"energy_preference", "sys/devices/system/cpu/cpu%d/cpufreq/energy_performance_preference", "performance",
      "the processor slows down to save power"},
     {"watchdog", "proc/sys/kernel/nmi_watchdog", "0", "the watchdog takes a counter and interrupts runs"},
@@ -26,7 +29,8 @@ json_t *finding_new(const char *check, const char *status, const char *remedy, c
     va_start(arguments, format);
     g_autofree char *detail = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return json_pack("{ss ss so ss?}", "check", check, "status", status, "detail", json_text(detail, strlen(detail)), "remedy", remedy);
+    return json_pack("{ss ss so ss?}", "check", check, "status", status, "detail",
+                     json_text(detail, strlen(detail)), "remedy", remedy);
 }
 
 /* NULL if the host has no such setting. */
@@ -42,8 +46,11 @@ static json_t *check_setting(int root, const struct setting *setting, const cpu_
         text[strcspn(text, "]")] = '\0';
         value = strchr(text, '[') ? strchr(text, '[') + 1 : text;
         if (!sysfile_has_word(setting->wanted, value)) {
-            g_autofree char *remedy = g_strdup_printf("run " TUNE ", or write %.*s to /%s", (int)strcspn(setting->wanted, " "), setting->wanted, path);
-            return finding_new(setting->check, "warning", remedy, "%s is %s, so %s", strrchr(path, '/') + 1, value, setting->harm);
+            g_autofree char *remedy =
+                g_strdup_printf("run " TUNE ", or write %.*s to /%s", (int)strcspn(setting->wanted, " "),
+                                setting->wanted, path);
+            return finding_new(setting->check, "warning", remedy, "%s is %s, so %s", strrchr(path, '/') + 1,
+                               value, setting->harm);
         }
     }
     return value ? finding_new(setting->check, "ok", NULL, "%s is %s", strrchr(path, '/') + 1, value) : NULL;
@@ -56,23 +63,31 @@ static void check_settings(int root, const cpu_set_t *cores, json_t *findings)
         finding = finding ? finding : check_setting(root, &settings[i], cores);
         if (i + 1 < G_N_ELEMENTS(settings) && g_str_equal(settings[i].check, settings[i + 1].check))
             continue;
-        json_array_append_new(findings, finding ? g_steal_pointer(&finding) : finding_new(settings[i].check, "unknown", NULL,
-                              "the kernel has no such setting here; on a virtual machine it is the hypervisor's"));
+        json_array_append_new(
+            findings,
+            finding
+                ? g_steal_pointer(&finding)
+                : finding_new(
+                      settings[i].check, "unknown", NULL,
+                      "the kernel has no such setting here; on a virtual machine it is the hypervisor's"));
     }
 }
 
 static json_t *check_pmu(const struct launcher_hello *hello)
 {
     if (!hello)
-        return finding_new("pmu", "unknown", NULL, "the counters are tried in the sandbox, which is not running");
+        return finding_new("pmu", "unknown", NULL,
+                           "the counters are tried in the sandbox, which is not running");
     const enum event_proof *proof = hello->events.proof;
     if (proof[EVENT_CYCLES] != EVENT_PROVED)
-        return finding_new("pmu", "warning", "use bare metal, or a virtual machine that passes the PMU through",
+        return finding_new("pmu", "warning",
+                           "use bare metal, or a virtual machine that passes the PMU through",
                            "cycles are estimated: %s", event_proof_text(proof[EVENT_CYCLES]));
     g_autoptr(GString) missing = g_string_new(NULL);
     for (enum event event = 0; event < EVENT_COUNT; event++)
         if (proof[event] != EVENT_PROVED)
-            g_string_append_printf(missing, "%s%s", missing->len ? ", " : "; not available: ", event_name(event));
+            g_string_append_printf(missing, "%s%s",
+                                   missing->len ? ", " : "; not available: ", event_name(event));
     return finding_new("pmu", "ok", NULL, "cycles are counted%s", missing->str);
 }
 
@@ -82,16 +97,23 @@ static void check_sandbox(const struct inspection *inspection, json_t *findings)
     bool denied = hello ? hello->events.proof[EVENT_CYCLES] == EVENT_DENIED : geteuid() != 0;
     bool of_cgroups = !hello && !denied && strstr(inspection->fault, "cgroup");
     if (denied || (!hello && !of_cgroups))
-        json_array_append_new(findings, finding_new("permissions", "failure", "run as root, with CAP_SYS_ADMIN", "%s",
-                                                    hello ? event_proof_text(EVENT_DENIED) : inspection->fault));
+        json_array_append_new(findings,
+                              finding_new("permissions", "failure", "run as root, with CAP_SYS_ADMIN", "%s",
+                                          hello ? event_proof_text(EVENT_DENIED) : inspection->fault));
     else
         json_array_append_new(findings, finding_new("permissions", "ok", NULL, "running as root"));
     if (hello)
-        json_array_append_new(findings, finding_new("cgroups", "ok", NULL, "version %d, with memory and process limits", hello->cgroup_version));
+        json_array_append_new(findings,
+                              finding_new("cgroups", "ok", NULL, "version %d, with memory and process limits",
+                                          hello->cgroup_version));
     else if (of_cgroups)
-        json_array_append_new(findings, finding_new("cgroups", "failure", "start cyclejudge in a delegated cgroup, as its systemd unit does", "%s", inspection->fault));
+        json_array_append_new(findings,
+                              finding_new("cgroups", "failure",
+                                          "start cyclejudge in a delegated cgroup, as its systemd unit does",
+                                          "%s", inspection->fault));
     else
-        json_array_append_new(findings, finding_new("cgroups", "unknown", NULL, "they are tried by the sandbox, which is not running"));
+        json_array_append_new(findings, finding_new("cgroups", "unknown", NULL,
+                                                    "they are tried by the sandbox, which is not running"));
 }
 
 static json_t *check_isolation(const struct core_plan *cores)
@@ -100,9 +122,11 @@ static json_t *check_isolation(const struct core_plan *cores)
     if (CPU_COUNT(&cores->measuring) == 0)
         return finding_new("isolation", "ok", NULL, "nothing is measured on this machine");
     if (cores->shared)
-        return finding_new("isolation", "warning", "give the machine a second core", "the daemon shares the measuring core");
+        return finding_new("isolation", "warning", "give the machine a second core",
+                           "the daemon shares the measuring core");
     if (!cores->isolated)
-        return finding_new("isolation", "warning", remedy, "the daemon keeps off the measuring cores, but other programs may use them");
+        return finding_new("isolation", "warning", remedy,
+                           "the daemon keeps off the measuring cores, but other programs may use them");
     return finding_new("isolation", "ok", NULL, "the kernel keeps other programs off the measuring cores");
 }
 
@@ -118,13 +142,17 @@ static json_t *check_siblings(int sys, const struct inspection *inspection)
             open += !CPU_ISSET(thread, &isolated);
     }
     if (!inspection->cores->siblings_empty)
-        return finding_new("siblings", "warning", "measure on one hyperthread of each core, and leave the daemon a core of its own",
+        return finding_new("siblings", "warning",
+                           "measure on one hyperthread of each core, and leave the daemon a core of its own",
                            "cyclejudge itself runs on a hyperthread sibling of a measuring core");
     if (open)
-        return finding_new("siblings", "warning", "isolate the siblings too, or boot with nosmt", "other programs may run on the measuring cores' siblings");
+        return finding_new("siblings", "warning", "isolate the siblings too, or boot with nosmt",
+                           "other programs may run on the measuring cores' siblings");
     if (!siblings && inspection->hello && inspection->hello->model.virtual_machine)
-        return finding_new("siblings", "unknown", NULL, "the hypervisor hides them; the probe watches for a busy one");
-    return finding_new("siblings", "ok", NULL, siblings ? "they are isolated and left empty" : "the measuring cores have none");
+        return finding_new("siblings", "unknown", NULL,
+                           "the hypervisor hides them; the probe watches for a busy one");
+    return finding_new("siblings", "ok", NULL,
+                       siblings ? "they are isolated and left empty" : "the measuring cores have none");
 }
 
 static json_t *check_core_types(int sys, const cpu_set_t *measuring)
@@ -137,13 +165,16 @@ static json_t *check_core_types(int sys, const cpu_set_t *measuring)
         best = MAX(best, cores_type(sys, cpu));
     }
     if (best > own && CPU_COUNT(measuring))
-        return finding_new("core_types", "warning", "name performance cores with --cores", "the measuring cores are efficiency cores");
-    return finding_new("core_types", "ok", NULL, mixed ? "only performance cores measure" : "all cores are alike");
+        return finding_new("core_types", "warning", "name performance cores with --cores",
+                           "the measuring cores are efficiency cores");
+    return finding_new("core_types", "ok", NULL,
+                       mixed ? "only performance cores measure" : "all cores are alike");
 }
 
 json_t *findings_list(const struct inspection *inspection)
 {
-    auto_close int root = open(inspection->root, O_PATH | O_CLOEXEC), sys = openat(root, "sys", O_PATH | O_CLOEXEC);
+    auto_close int root = open(inspection->root, O_PATH | O_CLOEXEC),
+                   sys = openat(root, "sys", O_PATH | O_CLOEXEC);
     json_t *findings = json_pack("[o]", check_pmu(inspection->hello));
     check_sandbox(inspection, findings);
     json_array_append_new(findings, check_isolation(inspection->cores));

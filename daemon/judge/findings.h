@@ -13,4 +13,5 @@ struct inspection {
 
 /* An array of {check, status, detail, remedy}. A status is ok, warning, failure or unknown. */
 json_t *findings_list(const struct inspection *inspection);
-json_t *finding_new(const char *check, const char *status, const char *remedy, const char *format, ...) G_GNUC_PRINTF(4, 5);
+json_t *finding_new(const char *check, const char *status, const char *remedy, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);

@@ -44,11 +44,13 @@ void outcome_free(struct outcome *outcome)
     g_free(outcome);
 }
 
-static struct build *build_submission(struct lane *lane, const struct job *job, struct outcome *outcome, GError **error)
+static struct build *build_submission(struct lane *lane, const struct job *job, struct outcome *outcome,
+                                      GError **error)
 {
     json_auto_t *files = job->files ? json_copy(job->files) : json_object();
     json_object_update(files, problem_included_files(job->problem, job->language));
-    struct build *build = build_program(lane, &(struct program){job->language, job->source, job->main, files}, error);
+    struct build *build =
+        build_program(lane, &(struct program){job->language, job->source, job->main, files}, error);
     if (build) {
         outcome->compile_failure = g_strdup(build->failure);
         outcome->compile_output = g_bytes_ref(build->messages);
@@ -57,30 +59,34 @@ static struct build *build_submission(struct lane *lane, const struct job *job, 
     return build;
 }
 
-static bool build_checker(struct lane *lane, const struct problem *problem, struct build **ret_build, GError **error)
+static bool build_checker(struct lane *lane, const struct problem *problem, struct build **ret_build,
+                          GError **error)
 {
     if (problem->checker < CHECKER_VALIDATOR)
         return true;
     *ret_build = build_program(lane, &problem->checker_program, error);
-    return *ret_build && (!(*ret_build)->failure ||
-                          error_set(error, ERROR_INTERNAL, "the checker does not build: %s", (*ret_build)->failure));
+    return *ret_build &&
+           (!(*ret_build)->failure ||
+            error_set(error, ERROR_INTERNAL, "the checker does not build: %s", (*ret_build)->failure));
 }
 
-static bool make_runs(struct lane *lane, const struct job *job, const struct build *submission, struct outcome *outcome,
-                      GError **error)
+static bool make_runs(struct lane *lane, const struct job *job, const struct build *submission,
+                      struct outcome *outcome, GError **error)
 {
     g_autoptr(Build) checker = NULL;
     struct hash identity;
     const struct attempt *first = (const struct attempt *)job->attempts->data;
     bool opening = job->attempts->len > 0 && first->test_index == 0 && first->repeat == 0;
-    if (!build_checker(lane, job->problem, &checker, error) || (opening && !build_identity(submission, &identity, error)))
+    if (!build_checker(lane, job->problem, &checker, error) ||
+        (opening && !build_identity(submission, &identity, error)))
         return false;
     outcome->identity = opening ? g_strdup(identity.hex) : NULL;
     outcome->machine_class = g_strdup(lane->judge->machine_class);
 
     int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + TURN_NS;
     for (guint i = 0; i < job->attempts->len && (i == 0 || clock_ns(CLOCK_MONOTONIC) < until_ns); i++) {
-        struct trial trial = {lane, job->problem, submission, checker, g_array_index(job->attempts, struct attempt, i)};
+        struct trial trial = {lane, job->problem, submission, checker,
+                              g_array_index(job->attempts, struct attempt, i)};
         struct run run;
         /* Runs that were made are kept; a fault that lasts shows again at the start of the next step. */
         if (!trial_run(&trial, &run, i == 0 ? error : NULL))

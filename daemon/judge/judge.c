@@ -25,9 +25,11 @@ static bool add_paths(struct launcher_config *launcher, size_t *count, char **pa
 {
     for (; paths && *paths; paths++) {
         if ((*paths)[0] != '/' || !(*paths)[1] || *count == LAUNCHER_PATHS_MAX ||
-            g_strlcpy(launcher->paths[(*count)++], *paths, sizeof *launcher->paths) >= sizeof *launcher->paths)
-            return error_set(error, ERROR_INVALID, "[sandbox] '%s': give at most %d short absolute paths, and not /",
-                             *paths, LAUNCHER_PATHS_MAX);
+            g_strlcpy(launcher->paths[(*count)++], *paths, sizeof *launcher->paths) >=
+                sizeof *launcher->paths)
+            return error_set(error, ERROR_INVALID,
+                             "[sandbox] '%s': give at most %d short absolute paths, and not /", *paths,
+                             LAUNCHER_PATHS_MAX);
     }
     return true;
 }
@@ -44,7 +46,8 @@ static bool configure_launcher(const struct config *config, struct launcher_conf
                                             (uint64_t)config->smt_companion};
     }
     size_t count = 0;
-    return judge_plan_cores(config->cores, &launcher->cores, error) && add_paths(launcher, &count, config->paths, error) &&
+    return judge_plan_cores(config->cores, &launcher->cores, error) &&
+           add_paths(launcher, &count, config->paths, error) &&
            add_paths(launcher, &count, config->extra_paths, error);
 }
 
@@ -57,15 +60,18 @@ static void learn_machine(struct judge *judge)
     bool efficiency_core = false;
     events_pmu_type(sys, MAX(core, 0), &efficiency_core);
     judge->cycles_source = judge_counts(judge, EVENT_CYCLES) ? CYCLES_PMU : CYCLES_ESTIMATED;
-    judge->machine = g_utf8_make_valid(judge->config->machine ? judge->config->machine : g_get_host_name(), -1);
-    judge->machine_class = g_strdup_printf("%s-%u-%u-%u%s-%s", model->vendor, model->family, model->model, model->stepping,
-                                           efficiency_core ? "-efficiency" : "", cycles_source_names[judge->cycles_source]);
+    judge->machine =
+        g_utf8_make_valid(judge->config->machine ? judge->config->machine : g_get_host_name(), -1);
+    judge->machine_class =
+        g_strdup_printf("%s-%u-%u-%u%s-%s", model->vendor, model->family, model->model, model->stepping,
+                        efficiency_core ? "-efficiency" : "", cycles_source_names[judge->cycles_source]);
     g_strcanon(judge->machine_class, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '-');
 
     /* A governor takes some tens of milliseconds to raise the frequency. */
     char path[96], governor[32];
     snprintf(path, sizeof path, "devices/system/cpu/cpu%d/cpufreq/scaling_governor", core);
-    bool ramps = sysfile_read(sys, path, governor, sizeof governor) == 0 && !g_str_equal(governor, "performance");
+    bool ramps =
+        sysfile_read(sys, path, governor, sizeof governor) == 0 && !g_str_equal(governor, "performance");
     judge->warm_up_ns = ramps ? 40 * NS_PER_MS : NS_PER_MS;
 
     for (size_t i = 0; i < LAUNCHER_CALIBRATIONS; i++) {
@@ -159,14 +165,15 @@ json_t *judge_describe(struct judge *judge)
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
     return json_pack("{ss ss so sb ss so so sb sb sb sb si so so s{so so so}}", "machine", judge->machine,
-                     "machine_class", judge->machine_class, "cpu", json_text(hello->model.name, strlen(hello->model.name)),
-                     "virtual_machine", hello->model.virtual_machine, "cycles_source",
-                     cycles_source_names[judge->cycles_source], "cores", cpu_list(&judge->cores.measuring),
-                     "service_cores", cpu_list(&judge->cores.service), "isolated", judge->cores.isolated, "shared",
-                     judge->cores.shared, "siblings_empty", judge->cores.siblings_empty, "probing", hello->probing,
-                     "cgroup_version", hello->cgroup_version, "counters", counters, "metrics", metrics, "baseline",
-                     "avg_ghz", usual(judge, SIGNAL_AVG_GHZ), "issue_width", usual(judge, SIGNAL_ISSUE_WIDTH),
-                     "memory_latency_ns", usual(judge, SIGNAL_MEMORY_NS));
+                     "machine_class", judge->machine_class, "cpu",
+                     json_text(hello->model.name, strlen(hello->model.name)), "virtual_machine",
+                     hello->model.virtual_machine, "cycles_source", cycles_source_names[judge->cycles_source],
+                     "cores", cpu_list(&judge->cores.measuring), "service_cores",
+                     cpu_list(&judge->cores.service), "isolated", judge->cores.isolated, "shared",
+                     judge->cores.shared, "siblings_empty", judge->cores.siblings_empty, "probing",
+                     hello->probing, "cgroup_version", hello->cgroup_version, "counters", counters, "metrics",
+                     metrics, "baseline", "avg_ghz", usual(judge, SIGNAL_AVG_GHZ), "issue_width",
+                     usual(judge, SIGNAL_ISSUE_WIDTH), "memory_latency_ns", usual(judge, SIGNAL_MEMORY_NS));
 }
 
 void judge_claim(struct judge *judge, const char *key)

@@ -4,7 +4,8 @@
 #include "counters/reference.h"
 #include "daemon/judge/build.h"
 
-struct measurement *measurement_new(const struct config *config, struct problem *problem, const struct program *program)
+struct measurement *measurement_new(const struct config *config, struct problem *problem,
+                                    const struct program *program)
 {
     struct job *job = g_new(struct job, 1);
     *job = (struct job){.problem = problem_ref(problem),
@@ -14,16 +15,18 @@ struct measurement *measurement_new(const struct config *config, struct problem 
                         .files = json_incref(program->files),
                         .attempts = attempts_first(problem)};
     struct measurement *measurement = g_new(struct measurement, 1);
-    *measurement = (struct measurement){job, plan_rules_of(config, problem, problem->repeats), run_array_new()};
+    *measurement =
+        (struct measurement){job, plan_rules_of(config, problem, problem->repeats), run_array_new()};
     measurement->rules.interleaved = true;
     return measurement;
 }
 
 struct measurement *measurement_of_reference(const struct judge *judge, int64_t repeats, GError **error)
 {
-    json_auto_t *json = json_pack("{sI s{si} s{ss} s[{ss ss ss}]}", "repeats", (json_int_t)repeats, "limits", "cpu_ms", 60000, "checker",
-                                  "kind", "none", "tests", "input_sha256", HASH_OF_NOTHING, "answer_sha256", HASH_OF_NOTHING,
-                                  "arguments", REFERENCE_OPTION);
+    json_auto_t *json =
+        json_pack("{sI s{si} s{ss} s[{ss ss ss}]}", "repeats", (json_int_t)repeats, "limits", "cpu_ms", 60000,
+                  "checker", "kind", "none", "tests", "input_sha256", HASH_OF_NOTHING, "answer_sha256",
+                  HASH_OF_NOTHING, "arguments", REFERENCE_OPTION);
     g_autoptr(Problem) problem = problem_read(json, NULL, error);
     struct build *build = problem ? build_of_executable(judge->sandbox.program, error) : NULL;
     if (!build)

@@ -14,7 +14,8 @@ struct measurement {
     int64_t due_ns; /* of the next step, on the monotonic clock */
 };
 
-struct measurement *measurement_new(const struct config *config, struct problem *problem, const struct program *program);
+struct measurement *measurement_new(const struct config *config, struct problem *problem,
+                                    const struct program *program);
 /* A fixed amount of mixed work that needs no compiler, for comparing machines and moments. */
 struct measurement *measurement_of_reference(const struct judge *judge, int64_t repeats, GError **error);
 void measurement_free(struct measurement *measurement);

@@ -14,8 +14,8 @@ void toolchain_free(struct toolchain *toolchain)
 }
 
 /* Returns what the command printed. If it did not end well, the toolchain's fault says so. */
-static char *output_of(struct lane *lane, struct command *command, const char *step, struct toolchain *toolchain,
-                       GError **error)
+static char *output_of(struct lane *lane, struct command *command, const char *step,
+                       struct toolchain *toolchain, GError **error)
 {
     g_auto(Execution) execution = EXECUTION_INIT;
     execution.output.kept_max = execution.output.size_max = ERRORS_KEPT_BYTES;
@@ -26,9 +26,11 @@ static char *output_of(struct lane *lane, struct command *command, const char *s
     g_autoptr(GBytes) bytes = capture_bytes(&execution.output, 500);
     char *output = g_strstrip(g_utf8_make_valid(g_bytes_get_data(bytes, NULL), -1));
     if (result->end == BOX_EXEC_FAILED)
-        toolchain->fault = g_strdup_printf("%s is not installed, or not visible in the sandbox", command->spec.argv[0]);
+        toolchain->fault =
+            g_strdup_printf("%s is not installed, or not visible in the sandbox", command->spec.argv[0]);
     else if (result->end == BOX_FORBIDDEN_CALL)
-        toolchain->fault = g_strdup_printf("%s made the forbidden system call %s", step, result->forbidden_call);
+        toolchain->fault =
+            g_strdup_printf("%s made the forbidden system call %s", step, result->forbidden_call);
     else if (result->exit_code != 0)
         toolchain->fault = g_strdup_printf("%s failed: %s", step, output);
     return output;
@@ -56,20 +58,23 @@ static bool add_two_numbers(struct lane *lane, struct toolchain *toolchain, GErr
     const struct language *language = toolchain->language;
     g_autoptr(GBytes) source = g_bytes_new_static(language->self_test, strlen(language->self_test));
     g_autoptr(GError) fault = NULL;
-    g_autoptr(Build) build = build_untested(lane, language, toolchain->version, &(struct program){.source = source}, &fault);
+    g_autoptr(Build) build =
+        build_untested(lane, language, toolchain->version, &(struct program){.source = source}, &fault);
     if (fault && error_code(fault) == ERROR_DISK_FULL) {
         g_propagate_error(error, g_steal_pointer(&fault));
         return false;
     }
     if (!build || build->failure) {
-        g_autofree char *text = build ? g_strdup_printf("the self-test did not compile: %s: %.500s", build->failure,
-                                                        (const char *)g_bytes_get_data(build->messages, NULL))
-                                      : g_strdup(fault->message);
+        g_autofree char *text =
+            build ? g_strdup_printf("the self-test did not compile: %s: %.500s", build->failure,
+                                    (const char *)g_bytes_get_data(build->messages, NULL))
+                  : g_strdup(fault->message);
         toolchain->fault = g_utf8_make_valid(text, -1);
         return true;
     }
     g_auto(Command) command = command_to_run(build, &test_limits, (const char *[]){NULL});
-    auto_close int numbers = file_in_memory("19 23\n", 6, error), input = numbers < 0 ? -1 : file_reopen(numbers, error);
+    auto_close int numbers = file_in_memory("19 23\n", 6, error),
+                   input = numbers < 0 ? -1 : file_reopen(numbers, error);
     command.spec.streams[0] = input;
     g_autofree char *output = input < 0 ? NULL : output_of(lane, &command, "the self-test", toolchain, error);
     if (output && !toolchain->fault && !g_str_has_suffix(output, "42"))
@@ -87,8 +92,8 @@ static struct toolchain *test_toolchain(struct judge *judge, const struct langua
         toolchain_free(toolchain);
         return NULL;
     }
-    log_event("toolchain_tested", "{ss ss ss?}", "language", language->id, "version", toolchain->version, "fault",
-              toolchain->fault);
+    log_event("toolchain_tested", "{ss ss ss?}", "language", language->id, "version", toolchain->version,
+              "fault", toolchain->fault);
     return toolchain;
 }
 
@@ -118,9 +123,11 @@ const struct toolchain *toolchain_require(struct judge *judge, const char *id, G
     const struct language *language = config_language(judge->config, id);
     const struct toolchain *toolchain = language ? toolchain_get(judge, language, error) : NULL;
     if (!language)
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "language: '%s' is unknown; see GET /v1/languages", id);
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "language: '%s' is unknown; see GET /v1/languages",
+                    id);
     else if (toolchain && toolchain->fault)
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "language: '%s' is not offered here: %s", id, toolchain->fault);
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "language: '%s' is not offered here: %s", id,
+                    toolchain->fault);
     return toolchain && !toolchain->fault ? toolchain : NULL;
 }
 
@@ -135,10 +142,11 @@ static json_t *word_list(char *const *words)
 json_t *toolchain_describe(const struct toolchain *toolchain)
 {
     const struct language *language = toolchain->language;
-    return json_pack("{ss so ss so so so so sI}", "id", language->id, "name", json_text(language->name, strlen(language->name)),
-                     "version", toolchain->version, "extensions", word_list(language->extensions), "compile",
-                     word_list(language->compile), "run", word_list(language->run), "environment",
-                     word_list(language->environment), "memory_min_mib", (json_int_t)language->memory_min_mib);
+    return json_pack("{ss so ss so so so so sI}", "id", language->id, "name",
+                     json_text(language->name, strlen(language->name)), "version", toolchain->version,
+                     "extensions", word_list(language->extensions), "compile", word_list(language->compile),
+                     "run", word_list(language->run), "environment", word_list(language->environment),
+                     "memory_min_mib", (json_int_t)language->memory_min_mib);
 }
 
 json_t *toolchains_offered(struct judge *judge)

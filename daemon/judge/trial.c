@@ -30,7 +30,8 @@ static void keep_output(const struct trial *trial, const struct execution *execu
     run->errors = capture_bytes(&execution->errors, problem->keep_output_bytes);
 }
 
-static bool execute(const struct trial *trial, const struct trial_files *files, struct run *run, GError **error)
+static bool execute(const struct trial *trial, const struct trial_files *files, struct run *run,
+                    GError **error)
 {
     struct lane *lane = trial->lane;
     const struct problem *problem = trial->problem;
@@ -56,7 +57,8 @@ static bool execute(const struct trial *trial, const struct trial_files *files, 
         return false;
     lane->last_run_ns = execution.result.ended_ns;
     figures_record(lane, &execution.result, &before, run);
-    if (!interactive && run->verdict == VERDICT_AC && !check_output(trial, files, &execution.output, run, error))
+    if (!interactive && run->verdict == VERDICT_AC &&
+        !check_output(trial, files, &execution.output, run, error))
         return false;
     keep_output(trial, &execution, run);
     return true;

@@ -24,7 +24,8 @@ struct trial_files {
 /* Sets a run's verdict, with the details of its reason. */
 void run_reject(struct run *run, enum cause cause, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Rejects the run if the kernel's evidence is against it. */
-bool verdict_from_evidence(const struct trial *trial, const struct execution *execution, struct run *run, GError **error);
+bool verdict_from_evidence(const struct trial *trial, const struct execution *execution, struct run *run,
+                           GError **error);
 /* Copies and derives the run's figures. */
 void figures_record(const struct lane *lane, const struct box_result *result, const struct ambient *before,
                     struct run *run);

@@ -33,8 +33,9 @@ static void judge_crash(const struct trial *trial, const struct execution *execu
     const char *note = result->out_of_processes ? ", after reaching the limit on processes and threads" : "";
     const char *name = result->signal > 0 ? sigabbrev_np(result->signal) : NULL;
     if (runtime_ran_out_of_memory(trial->submission->language, &execution->errors))
-        run_reject(run, CAUSE_MEMORY_LIMIT, "the runtime ran out of memory under the limit of %" PRId64 " MiB%s",
-                   limits->memory_mib, note);
+        run_reject(run, CAUSE_MEMORY_LIMIT,
+                   "the runtime ran out of memory under the limit of %" PRId64 " MiB%s", limits->memory_mib,
+                   note);
     else if (result->signal == SIGXFSZ)
         run_reject(run, CAUSE_OUTPUT_LIMIT, "a file in the scratch folder grew too large");
     else if (result->signal > 0)
@@ -44,7 +45,8 @@ static void judge_crash(const struct trial *trial, const struct execution *execu
         run_reject(run, CAUSE_EXIT_CODE, "exit code %d%s", result->exit_code, note);
 }
 
-bool verdict_from_evidence(const struct trial *trial, const struct execution *execution, struct run *run, GError **error)
+bool verdict_from_evidence(const struct trial *trial, const struct execution *execution, struct run *run,
+                           GError **error)
 {
     const struct box_result *result = &execution->result;
     const struct limits *limits = &trial->problem->limits;
@@ -53,20 +55,23 @@ bool verdict_from_evidence(const struct trial *trial, const struct execution *ex
     int64_t cpu_ns = task_clock_ns < 0 ? result->cpu_ns : MIN(result->cpu_ns, task_clock_ns);
 
     if (result->end == BOX_EXEC_FAILED && trial->submission->language->run)
-        return error_set(error, ERROR_INTERNAL, "the runtime cannot be started: %s", g_strerror(result->exec_errno));
+        return error_set(error, ERROR_INTERNAL, "the runtime cannot be started: %s",
+                         g_strerror(result->exec_errno));
     if (result->end == BOX_EXEC_FAILED)
         run_reject(run, result->exec_errno == ENOMEM ? CAUSE_MEMORY_LIMIT : CAUSE_NOT_EXECUTABLE, "%s",
                    g_strerror(result->exec_errno));
     else if (result->end == BOX_FORBIDDEN_CALL)
         run_reject(run, CAUSE_FORBIDDEN_CALL, "%s", result->forbidden_call);
     else if (result->out_of_memory)
-        run_reject(run, CAUSE_MEMORY_LIMIT, "the kernel ended the program at %" PRId64 " MiB", limits->memory_mib);
+        run_reject(run, CAUSE_MEMORY_LIMIT, "the kernel ended the program at %" PRId64 " MiB",
+                   limits->memory_mib);
     else if (execution->output.size > execution->output.size_max)
         run_reject(run, CAUSE_OUTPUT_LIMIT, "more than %" PRId64 " MiB", limits->output_mib);
     else if (result->end == BOX_CPU_LIMIT || cpu_ns > limits->cpu_ms * NS_PER_MS)
         run_reject(run, CAUSE_CPU_LIMIT, "more than %" PRId64 " ms", limits->cpu_ms);
     else if (result->end == BOX_WALL_LIMIT)
-        run_reject(run, CAUSE_WALL_LIMIT, "still running after %" PRId64 " ms, with %" PRId64 " ms of CPU time used",
+        run_reject(run, CAUSE_WALL_LIMIT,
+                   "still running after %" PRId64 " ms, with %" PRId64 " ms of CPU time used",
                    limits->wall_ms, cpu_ns / NS_PER_MS);
     else if (result->exit_code != 0)
         judge_crash(trial, execution, run);

@@ -9,14 +9,16 @@
 bool archive_ignores(const char *path)
 {
     for (const char *name = path; name; name = strchr(name, '/') ? strchr(name, '/') + 1 : NULL)
-        if ((name[0] == '.' && g_ascii_strcasecmp(name, ".timelimit") != 0) || g_str_has_prefix(name, "__MACOSX/"))
+        if ((name[0] == '.' && g_ascii_strcasecmp(name, ".timelimit") != 0) ||
+            g_str_has_prefix(name, "__MACOSX/"))
             return true;
     return false;
 }
 
 static bool send_entry(struct archive *reader, struct archive_entry *entry)
 {
-    const char *path = archive_entry_pathname(entry), *hardlink = archive_entry_hardlink(entry), *symlink = archive_entry_symlink(entry);
+    const char *path = archive_entry_pathname(entry), *hardlink = archive_entry_hardlink(entry),
+               *symlink = archive_entry_symlink(entry);
     const char *target = hardlink ? hardlink : symlink ? symlink : "";
     if (!hardlink && !symlink && archive_entry_filetype(entry) != AE_IFREG)
         return true;
@@ -24,7 +26,10 @@ static bool send_entry(struct archive *reader, struct archive_entry *entry)
         archive_set_error(reader, 0, "a file's name is unreadable or longer than %d bytes", ARCHIVE_PATH_MAX);
         return false;
     }
-    struct record record = {hardlink ? RECORD_HARDLINK : symlink ? RECORD_SYMLINK : RECORD_FILE, (uint32_t)strlen(path), (uint32_t)strlen(target)};
+    struct record record = {hardlink  ? RECORD_HARDLINK
+                            : symlink ? RECORD_SYMLINK
+                                      : RECORD_FILE,
+                            (uint32_t)strlen(path), (uint32_t)strlen(target)};
     fwrite(&record, sizeof record, 1, stdout);
     printf("%s%s", path, target);
     static char chunk[ARCHIVE_CHUNK_MAX];
@@ -47,7 +52,8 @@ int archive_unpack(void)
     archive_read_support_format_zip_seekable(reader);
     int status = archive_read_open_fd(reader, STDIN_FILENO, ARCHIVE_CHUNK_MAX);
     for (struct archive_entry *entry = NULL; status == ARCHIVE_OK || status == ARCHIVE_WARN;)
-        if ((status = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF && status >= ARCHIVE_WARN && !send_entry(reader, entry))
+        if ((status = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF && status >= ARCHIVE_WARN &&
+            !send_entry(reader, entry))
             status = ARCHIVE_FATAL;
     if (status != ARCHIVE_EOF)
         fputs(archive_error_string(reader) ? archive_error_string(reader) : "it is damaged", stderr);
@@ -55,7 +61,8 @@ int archive_unpack(void)
     return status != ARCHIVE_EOF || fflush(stdout) != 0;
 }
 
-static bool pack_entry(struct archive *disk, struct archive *writer, struct archive_entry *entry, size_t prefix)
+static bool pack_entry(struct archive *disk, struct archive *writer, struct archive_entry *entry,
+                       size_t prefix)
 {
     const char *path = archive_entry_pathname(entry);
     if (strlen(path) > prefix && archive_ignores(path + prefix + 1))
@@ -69,7 +76,8 @@ static bool pack_entry(struct archive *disk, struct archive *writer, struct arch
         return false;
     char chunk[ARCHIVE_CHUNK_MAX];
     la_ssize_t got = 0;
-    while (archive_entry_filetype(entry) == AE_IFREG && (got = archive_read_data(disk, chunk, sizeof chunk)) > 0)
+    while (archive_entry_filetype(entry) == AE_IFREG &&
+           (got = archive_read_data(disk, chunk, sizeof chunk)) > 0)
         if (archive_write_data(writer, chunk, (size_t)got) < 0)
             return false;
     return got == 0;
@@ -80,16 +88,19 @@ static bool pack(const char *folder, int fd, GError **error)
     g_autofree char *root = g_strconcat(folder, "/.", NULL);
     struct archive *disk = archive_read_disk_new(), *writer = archive_write_new();
     archive_write_set_format_gnutar(writer);
-    archive_read_disk_set_behavior(disk, ARCHIVE_READDISK_NO_XATTR | ARCHIVE_READDISK_NO_ACL | ARCHIVE_READDISK_NO_FFLAGS | ARCHIVE_READDISK_NO_SPARSE);
+    archive_read_disk_set_behavior(disk, ARCHIVE_READDISK_NO_XATTR | ARCHIVE_READDISK_NO_ACL |
+                                             ARCHIVE_READDISK_NO_FFLAGS | ARCHIVE_READDISK_NO_SPARSE);
     int status = archive_write_open_fd(writer, fd);
     if (status == ARCHIVE_OK)
         status = archive_read_disk_open(disk, root);
     for (struct archive_entry *entry = NULL; status == ARCHIVE_OK;)
-        if ((status = archive_read_next_header(disk, &entry)) == ARCHIVE_OK && !pack_entry(disk, writer, entry, strlen(root)))
+        if ((status = archive_read_next_header(disk, &entry)) == ARCHIVE_OK &&
+            !pack_entry(disk, writer, entry, strlen(root)))
             status = ARCHIVE_FATAL;
     bool packed = status == ARCHIVE_EOF && archive_write_close(writer) == ARCHIVE_OK;
     if (!packed)
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "cannot pack %s: %s", folder, archive_error_string(archive_error_string(disk) ? disk : writer));
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "cannot pack %s: %s", folder,
+                    archive_error_string(archive_error_string(disk) ? disk : writer));
     archive_read_free(disk);
     archive_write_free(writer);
     return packed;

@@ -4,7 +4,13 @@
 #include "daemon/base/fields.h"
 #include "daemon/judge/toolchain.h"
 
-enum { AC = 1 << VERDICT_AC, WA = 1 << VERDICT_WA, TLE = 1 << VERDICT_TLE, RTE = 1 << VERDICT_RTE, ANY = AC | WA | TLE | RTE };
+enum {
+    AC = 1 << VERDICT_AC,
+    WA = 1 << VERDICT_WA,
+    TLE = 1 << VERDICT_TLE,
+    RTE = 1 << VERDICT_RTE,
+    ANY = AC | WA | TLE | RTE
+};
 
 static const struct {
     const char *folder;
@@ -21,8 +27,9 @@ static const struct {
 unsigned example_verdict_class(enum verdict verdict)
 {
     /* The format has no names for the other limits. */
-    static const unsigned classes[VERDICT_JE + 1] = {[VERDICT_AC] = AC,   [VERDICT_WA] = WA,   [VERDICT_TLE] = TLE, [VERDICT_MLE] = RTE,
-                                                     [VERDICT_OLE] = RTE, [VERDICT_RTE] = RTE, [VERDICT_SV] = RTE};
+    static const unsigned classes[VERDICT_JE + 1] = {
+        [VERDICT_AC] = AC,   [VERDICT_WA] = WA,   [VERDICT_TLE] = TLE, [VERDICT_MLE] = RTE,
+        [VERDICT_OLE] = RTE, [VERDICT_RTE] = RTE, [VERDICT_SV] = RTE};
     return classes[verdict];
 }
 
@@ -63,7 +70,8 @@ static void expect(const struct reading *reading, json_t *rules, struct example 
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         if (!g_ascii_strcasecmp(folder, folders[i].folder)) {
             example->required = folders[i].required;
-            example->permitted = reading->format == FORMAT_2025 ? folders[i].permitted : folders[i].legacy_permitted;
+            example->permitted =
+                reading->format == FORMAT_2025 ? folders[i].permitted : folders[i].legacy_permitted;
         }
     }
     bool opted_out = false;
@@ -76,28 +84,34 @@ static void expect(const struct reading *reading, json_t *rules, struct example 
         unsigned permitted = verdict_set(json_object_get(rule, "permitted"), example->permitted);
         example->permitted = g_str_equal(pattern, folder) ? permitted : example->permitted & permitted;
         example->required = verdict_set(json_object_get(rule, "required"), example->required);
-        replace_text(&example->language, get_text(rule, "language") ? language_of_code(get_text(rule, "language")) : NULL);
+        replace_text(&example->language,
+                     get_text(rule, "language") ? language_of_code(get_text(rule, "language")) : NULL);
         replace_text(&example->main, get_text(rule, "entrypoint"));
         opted_out |= !g_strcmp0(get_text(rule, "use_for_time_limit"), "false");
     }
     if (!example->required && example->permitted != ANY)
         example->required = example->permitted;
-    example->bounds_time_limit = !opted_out && (reading->format == FORMAT_2025 ? !(example->permitted & TLE) : example->permitted == AC);
+    example->bounds_time_limit = !opted_out && (reading->format == FORMAT_2025 ? !(example->permitted & TLE)
+                                                                               : example->permitted == AC);
 }
 
 GPtrArray *read_examples(struct reading *reading, GError **error)
 {
-    g_autoptr(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)example_free), groups = list_programs(reading, "submissions/");
+    g_autoptr(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)example_free),
+                         groups = list_programs(reading, "submissions/");
     json_auto_t *rules = read_yaml(reading, "submissions/submissions.yaml", error);
     if (!rules)
         return NULL;
     for (guint i = 0; i < groups->len; i++) {
-        g_autoptr(GPtrArray) programs = g_str_has_suffix(groups->pdata[i], "/") ? list_programs(reading, groups->pdata[i]) : g_ptr_array_new();
+        g_autoptr(GPtrArray) programs = g_str_has_suffix(groups->pdata[i], "/")
+                                            ? list_programs(reading, groups->pdata[i])
+                                            : g_ptr_array_new();
         for (guint j = 0; j < programs->len; j++) {
             const char *path = programs->pdata[j];
             struct example *example = g_new0(struct example, 1);
             g_ptr_array_add(examples, example);
-            example->path = g_strndup(path + strlen("submissions/"), strlen(path) - strlen("submissions/") - g_str_has_suffix(path, "/"));
+            example->path = g_strndup(path + strlen("submissions/"),
+                                      strlen(path) - strlen("submissions/") - g_str_has_suffix(path, "/"));
             expect(reading, rules, example);
             g_autoptr(GError) fault = NULL;
             if (!read_program(reading, path, example, &fault))
@@ -109,7 +123,8 @@ GPtrArray *read_examples(struct reading *reading, GError **error)
     return g_steal_pointer(&examples);
 }
 
-struct measurement *example_judge(struct lane *lane, struct example *example, const struct problem *problem, bool all_tests)
+struct measurement *example_judge(struct lane *lane, struct example *example, const struct problem *problem,
+                                  bool all_tests)
 {
     g_autoptr(GError) error = NULL;
     if (!example->skipped && !toolchain_require(lane->judge, example->language, &error))
@@ -119,14 +134,17 @@ struct measurement *example_judge(struct lane *lane, struct example *example, co
     json_auto_t *json = json_deep_copy(problem->json);
     json_object_update_new(json, json_pack("{si sb}", "repeats", 1, "stop_on_failure", !all_tests));
     g_autoptr(Problem) once = problem_read(json, NULL, NULL);
-    struct measurement *measurement = measurement_new(lane->judge->config, once, &(struct program){example->language, NULL, example->main, example->files});
+    struct measurement *measurement = measurement_new(
+        lane->judge->config, once, &(struct program){example->language, NULL, example->main, example->files});
     /* Off the measuring cores there is a verdict and a CPU time, and nothing to score. */
     if (lane->measuring.core == BOX_SERVICE_CORE)
         measurement->rules.repeats = 0;
     while (!measurement_is_done(measurement))
         measurement_step(measurement, lane);
     /* Old packages have Python 2 under the same extension, often with no line that says so. */
-    if (measurement->result.verdict == VERDICT_CE && strstr(g_bytes_get_data(measurement->compile_output, NULL), "Missing parentheses in call to 'print'")) {
+    if (measurement->result.verdict == VERDICT_CE &&
+        strstr(g_bytes_get_data(measurement->compile_output, NULL),
+               "Missing parentheses in call to 'print'")) {
         example->skipped = g_strdup("it is written in Python 2");
         g_clear_pointer(&measurement, measurement_free);
     }

@@ -16,10 +16,13 @@ char *replace_constants(const struct reading *reading, char *text)
     GString *result = g_string_new(original);
     const char *name = NULL, *variant = NULL;
     json_object_foreach(constants, name, value) {
-        json_auto_t *variants = json_is_object(value) ? json_incref(value) : json_pack("{sO}", "value", value);
+        json_auto_t *variants =
+            json_is_object(value) ? json_incref(value) : json_pack("{sO}", "value", value);
         json_object_foreach(variants, variant, variant_value) {
-            g_autofree char *full = g_strdup_printf("{{%s.%s}}", name, variant), *brief = g_strdup_printf("{{%s}}", name);
-            if (!json_is_string(variant_value) || result->len > 16 * MIB || json_string_length(variant_value) > 256)
+            g_autofree char *full = g_strdup_printf("{{%s.%s}}", name, variant),
+                            *brief = g_strdup_printf("{{%s}}", name);
+            if (!json_is_string(variant_value) || result->len > 16 * MIB ||
+                json_string_length(variant_value) > 256)
                 continue;
             g_string_replace(result, full, json_string_value(variant_value), 0);
             if (g_str_equal(variant, "value"))
@@ -54,13 +57,16 @@ static char **words_of(const json_t *value)
         if (**word)
             g_strv_builder_add(builder, *word);
     for (size_t i = 0; i < json_array_size(value); i++)
-        g_strv_builder_add(builder, json_is_string(json_array_get(value, i)) ? json_string_value(json_array_get(value, i)) : "?");
+        g_strv_builder_add(builder, json_is_string(json_array_get(value, i))
+                                        ? json_string_value(json_array_get(value, i))
+                                        : "?");
     return g_strv_builder_end(builder);
 }
 
 static bool read_version(struct reading *reading, GError **error)
 {
-    static const char *const recent[] = {"2025-09", "2025-09-draft", "2023-07", "2023-07-draft", "draft", NULL};
+    static const char *const recent[] = {"2025-09",       "2025-09-draft", "2023-07",
+                                         "2023-07-draft", "draft",         NULL};
     const char *version = get_text(reading->metadata, "problem_format_version");
     reading->format = version && g_strv_contains(recent, version) ? FORMAT_2025 : FORMAT_LEGACY;
     return !version || reading->format == FORMAT_2025 || g_str_has_prefix(version, "legacy") ||
@@ -106,7 +112,8 @@ static bool read_number(const char *text, const char *name, double *number, GErr
     return true;
 }
 
-static bool copy_limit(json_t *limits, const char *key, double unit, json_t *to, const char *name, GError **error)
+static bool copy_limit(json_t *limits, const char *key, double unit, json_t *to, const char *name,
+                       GError **error)
 {
     g_autofree char *where = g_strconcat("problem.yaml: limits.", key, NULL);
     double number = 0;
@@ -123,10 +130,12 @@ static bool read_time_limit_files(const struct reading *reading, json_t *limits,
     if (!tree_has(reading->tree, path) || json_object_get(limits, "cpu_ms"))
         return true;
     g_autofree char *text = tree_read(reading->tree, path, error);
-    g_autoptr(GRegex) pattern = g_regex_new(path[0] == '.' ? "^\\s*(.*)" : "^\\s*timelimit\\s*[=:]\\s*['\"]?([^'\"\\s]*)",
-                                            G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) pattern =
+        g_regex_new(path[0] == '.' ? "^\\s*(.*)" : "^\\s*timelimit\\s*[=:]\\s*['\"]?([^'\"\\s]*)",
+                    G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *value = text && g_regex_match(pattern, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    g_autofree char *value =
+        text && g_regex_match(pattern, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
     double seconds = 0;
     if (!text || !read_number(value, path, &seconds, error))
         return false;
@@ -138,24 +147,33 @@ static bool read_time_limit_files(const struct reading *reading, json_t *limits,
 static bool read_limits(struct reading *reading, GError **error)
 {
     json_t *given = json_object_get(reading->metadata, "limits");
-    json_t *limits = json_object_get(reading->problem, "limits"), *checker = json_object_get(reading->problem, "checker");
+    json_t *limits = json_object_get(reading->problem, "limits"),
+           *checker = json_object_get(reading->problem, "checker");
     if (reading->format != FORMAT_PLAIN)
         json_object_set_new(limits, "memory_mib", json_integer(DEFAULT_MEMORY_MIB));
-    json_object_update_new(checker, json_pack("{si si}", "cpu_ms", DEFAULT_VALIDATION_MS, "memory_mib", DEFAULT_MEMORY_MIB));
+    json_object_update_new(
+        checker, json_pack("{si si}", "cpu_ms", DEFAULT_VALIDATION_MS, "memory_mib", DEFAULT_MEMORY_MIB));
     reading->time_multiplier = reading->format == FORMAT_2025 ? 2 : 5;
     reading->time_resolution_s = 1;
     const char *multiplier = get_text(json_object_get(given, "time_multipliers"), "ac_to_time_limit");
     if (given && !json_is_object(given) && !json_is_null(given))
         return error_set(error, ERROR_INVALID, "problem.yaml: limits: must be a mapping");
-    bool read = check_keys(given, "limits.",
-                           "time_limit time_multiplier time_multipliers time_safety_margin time_resolution memory output code "
-                           "compilation_time compilation_memory validation_time validation_memory validation_output", error) &&
-                copy_limit(given, "time_limit", 1000, limits, "cpu_ms", error) && copy_limit(given, "memory", 1, limits, "memory_mib", error) &&
-                copy_limit(given, "output", 1, limits, "output_mib", error) && copy_limit(given, "code", 1, limits, "source_kib", error) &&
-                copy_limit(given, "validation_time", 1000, checker, "cpu_ms", error) &&
-                copy_limit(given, "validation_memory", 1, checker, "memory_mib", error) &&
-                read_number(multiplier ? multiplier : get_text(given, "time_multiplier"), "problem.yaml: the time multiplier", &reading->time_multiplier, error) &&
-                read_number(get_text(given, "time_resolution"), "problem.yaml: limits.time_resolution", &reading->time_resolution_s, error);
+    bool read =
+        check_keys(given, "limits.",
+                   "time_limit time_multiplier time_multipliers time_safety_margin time_resolution memory "
+                   "output code "
+                   "compilation_time compilation_memory validation_time validation_memory validation_output",
+                   error) &&
+        copy_limit(given, "time_limit", 1000, limits, "cpu_ms", error) &&
+        copy_limit(given, "memory", 1, limits, "memory_mib", error) &&
+        copy_limit(given, "output", 1, limits, "output_mib", error) &&
+        copy_limit(given, "code", 1, limits, "source_kib", error) &&
+        copy_limit(given, "validation_time", 1000, checker, "cpu_ms", error) &&
+        copy_limit(given, "validation_memory", 1, checker, "memory_mib", error) &&
+        read_number(multiplier ? multiplier : get_text(given, "time_multiplier"),
+                    "problem.yaml: the time multiplier", &reading->time_multiplier, error) &&
+        read_number(get_text(given, "time_resolution"), "problem.yaml: limits.time_resolution",
+                    &reading->time_resolution_s, error);
     if (get_count(limits, "source_kib") > SOURCE_MAX_KIB)
         json_object_del(limits, "source_kib");
     return read && read_time_limit_files(reading, limits, error);
@@ -165,10 +183,15 @@ static void read_name_and_languages(struct reading *reading)
 {
     json_t *name = json_object_get(reading->metadata, "name"), *languages = json_array();
     if (json_is_object(name))
-        name = json_object_get(name, "en") ? json_object_get(name, "en") : json_object_iter_value(json_object_iter(name));
-    g_autofree char *plain = json_is_string(name) ? g_utf8_substring(json_string_value(name), 0, MIN(g_utf8_strlen(json_string_value(name), -1), 64)) : NULL;
+        name = json_object_get(name, "en") ? json_object_get(name, "en")
+                                           : json_object_iter_value(json_object_iter(name));
+    g_autofree char *plain = json_is_string(name)
+                                 ? g_utf8_substring(json_string_value(name), 0,
+                                                    MIN(g_utf8_strlen(json_string_value(name), -1), 64))
+                                 : NULL;
     if (plain)
-        json_object_set_new(reading->problem, "name", json_string(g_strstrip(g_strdelimit(plain, "\t\r\n", ' '))));
+        json_object_set_new(reading->problem, "name",
+                            json_string(g_strstrip(g_strdelimit(plain, "\t\r\n", ' '))));
     g_auto(GStrv) codes = words_of(json_object_get(reading->metadata, "languages"));
     for (char **code = codes; *code; code++)
         json_array_append_new(languages, json_string(language_of_code(*code)));
@@ -185,7 +208,10 @@ bool read_metadata(struct reading *reading, GError **error)
     read_name_and_languages(reading);
     return read_kind(reading, error) &&
            check_keys(reading->metadata, "",
-                      "problem_format_version type name uuid version author authors credits source source_url license rights_owner "
-                      "embargo_until limits keywords languages allow_file_writing constants validation validator_flags grading", error) &&
+                      "problem_format_version type name uuid version author authors credits source "
+                      "source_url license rights_owner "
+                      "embargo_until limits keywords languages allow_file_writing constants validation "
+                      "validator_flags grading",
+                      error) &&
            read_limits(reading, error);
 }

@@ -21,7 +21,8 @@ static GPtrArray *find_marked_folders(const GPtrArray *paths, const char *patter
     guint best_depth = G_MAXUINT;
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GMatchInfo) match = NULL;
-        g_autofree char *folder = g_regex_match(regex, paths->pdata[i], 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+        g_autofree char *folder =
+            g_regex_match(regex, paths->pdata[i], 0, &match) ? g_match_info_fetch(match, 1) : NULL;
         guint depth = 0;
         for (const char *c = folder; c && *c; c++)
             depth += *c == '/';
@@ -40,10 +41,12 @@ static GPtrArray *find_marked_folders(const GPtrArray *paths, const char *patter
 static bool find_root(struct reading *reading, GError **error)
 {
     g_autoptr(GPtrArray) paths = tree_list(reading->tree, "");
-    g_autoptr(GPtrArray) roots = find_marked_folders(paths, "^((?:[^/]+/)*?)(?:problem\\.yaml$|data/(?:secret|sample)/)");
+    g_autoptr(GPtrArray) roots =
+        find_marked_folders(paths, "^((?:[^/]+/)*?)(?:problem\\.yaml$|data/(?:secret|sample)/)");
     if (roots->len > 1)
-        return error_set(error, ERROR_INVALID, "the archive holds %u problems, such as %s and %s; import them one by one", roots->len,
-                         (const char *)roots->pdata[0], (const char *)roots->pdata[1]);
+        return error_set(error, ERROR_INVALID,
+                         "the archive holds %u problems, such as %s and %s; import them one by one",
+                         roots->len, (const char *)roots->pdata[0], (const char *)roots->pdata[1]);
     reading->format = roots->len ? FORMAT_LEGACY : FORMAT_PLAIN;
     if (roots->len)
         tree_enter(reading->tree, roots->pdata[0]);
@@ -65,7 +68,8 @@ static struct problem *make_problem(const struct reading *reading, int64_t cpu_m
 }
 
 /* Returns 0 if the package has no solution to go by, or -1. */
-static int64_t derive_time_limit(struct lane *lane, const struct reading *reading, const GPtrArray *examples, GError **error)
+static int64_t derive_time_limit(struct lane *lane, const struct reading *reading, const GPtrArray *examples,
+                                 GError **error)
 {
     g_autoptr(Problem) generous = make_problem(reading, DERIVING_CPU_MS, error);
     g_autofree char *obstacle = NULL;
@@ -76,21 +80,28 @@ static int64_t derive_time_limit(struct lane *lane, const struct reading *readin
         if (!example->bounds_time_limit)
             continue;
         g_autoptr(Measurement) measurement = example_judge(lane, example, generous, false);
-        bool as_expected = measurement && (example_verdict_class(measurement->result.verdict) & example->required);
+        bool as_expected =
+            measurement && (example_verdict_class(measurement->result.verdict) & example->required);
         for (guint j = 0; as_expected && j < measurement->runs->len; j++)
             slowest_ns = MAX(slowest_ns, run_at(measurement->runs, j)->cpu_ns);
         accepted |= as_expected && measurement->result.verdict == VERDICT_AC;
         if (!as_expected && (!obstacle || measurement)) {
             g_free(obstacle);
-            obstacle = g_strdup_printf("%s: %s", example->path, !measurement ? example->skipped : measurement->result.reason ? measurement->result.reason : "it was accepted");
+            obstacle = g_strdup_printf("%s: %s", example->path,
+                                       !measurement                 ? example->skipped
+                                       : measurement->result.reason ? measurement->result.reason
+                                                                    : "it was accepted");
         }
     }
     if (generous && !accepted && obstacle)
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "the package has no time limit, and no accepted solution passes to derive one from "
-                    "(%s); give cpu_ms", obstacle);
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID,
+                    "the package has no time limit, and no accepted solution passes to derive one from "
+                    "(%s); give cpu_ms",
+                    obstacle);
     if (!generous || !accepted)
         return !generous || obstacle ? -1 : 0;
-    double steps = ceil((double)slowest_ns / NS_PER_S * reading->time_multiplier / reading->time_resolution_s);
+    double steps =
+        ceil((double)slowest_ns / NS_PER_S * reading->time_multiplier / reading->time_resolution_s);
     return MAX(llround(fmax(steps, 1) * reading->time_resolution_s * 1000), 1);
 }
 
@@ -108,21 +119,28 @@ static void apply_options(struct reading *reading, const struct package_options 
         json_object_set_new(reading->problem, "rank_by", json_string(options->rank_by));
 }
 
-static struct package *read_package(struct lane *lane, struct reading *reading, const struct package_options *options, GError **error)
+static struct package *read_package(struct lane *lane, struct reading *reading,
+                                    const struct package_options *options, GError **error)
 {
     g_autoptr(Package) package = g_new0(struct package, 1);
-    if (!find_root(reading, error) || !read_metadata(reading, error) || !read_checker(reading, error) || !read_included_files(reading, error) ||
-        !read_tests(reading, error) || !(package->examples = read_examples(reading, error)))
+    if (!find_root(reading, error) || !read_metadata(reading, error) || !read_checker(reading, error) ||
+        !read_included_files(reading, error) || !read_tests(reading, error) ||
+        !(package->examples = read_examples(reading, error)))
         return NULL;
     apply_options(reading, options);
     bool stated = json_object_get(json_object_get(reading->problem, "limits"), "cpu_ms") != NULL;
-    int64_t cpu_ms = options->cpu_ms || stated ? options->cpu_ms : derive_time_limit(lane, reading, package->examples, error);
-    package->time_limit_source = options->cpu_ms ? "option" : stated ? "package" : cpu_ms ? "derived" : "default";
+    int64_t cpu_ms = options->cpu_ms || stated ? options->cpu_ms
+                                               : derive_time_limit(lane, reading, package->examples, error);
+    package->time_limit_source = options->cpu_ms ? "option"
+                                 : stated        ? "package"
+                                 : cpu_ms        ? "derived"
+                                                 : "default";
     package->problem = cpu_ms < 0 ? NULL : make_problem(reading, cpu_ms, error);
     return package->problem ? g_steal_pointer(&package) : NULL;
 }
 
-struct package *package_import(struct lane *lane, int archive, const struct package_options *options, GError **error)
+struct package *package_import(struct lane *lane, int archive, const struct package_options *options,
+                               GError **error)
 {
     g_autoptr(Tree) tree = tree_unpack(lane, archive, error);
     json_auto_t *problem = json_pack("{s{} s{}}", "limits", "checker");

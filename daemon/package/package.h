@@ -1,4 +1,5 @@
-/* ICPC problem packages, legacy and 2025-09, and plain folders of tests. docs/problems.md says what is read. */
+/* ICPC problem packages, legacy and 2025-09, and plain folders of tests. docs/problems.md says what is read.
+ */
 #pragma once
 
 #include "daemon/judge/measurement.h"
@@ -26,13 +27,15 @@ struct package {
 };
 
 /* Stores the files as blobs, and runs the accepted solutions if the time limit must be derived. */
-struct package *package_import(struct lane *lane, int archive, const struct package_options *options, GError **error);
+struct package *package_import(struct lane *lane, int archive, const struct package_options *options,
+                               GError **error);
 void package_free(struct package *package);
 typedef struct package Package;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_free)
 
 /* Judges it once on each test, to the first failure or through `all_tests`. Skips it, and returns NULL,
  * if its language is not offered. */
-struct measurement *example_judge(struct lane *lane, struct example *example, const struct problem *problem, bool all_tests);
+struct measurement *example_judge(struct lane *lane, struct example *example, const struct problem *problem,
+                                  bool all_tests);
 /* The member of those sets that a verdict counts as, or 0. */
 unsigned example_verdict_class(enum verdict verdict);

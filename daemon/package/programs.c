@@ -24,11 +24,16 @@ GPtrArray *list_programs(const struct reading *reading, const char *folder)
     return programs;
 }
 
-static bool add_file(struct reading *reading, const char *path, const char *name, json_t *files, GError **error)
+static bool add_file(struct reading *reading, const char *path, const char *name, json_t *files,
+                     GError **error)
 {
-    g_autofree char *text = json_object_get(reading->metadata, "constants") ? replace_constants(reading, tree_read(reading->tree, path, NULL)) : NULL;
+    g_autofree char *text = json_object_get(reading->metadata, "constants")
+                                ? replace_constants(reading, tree_read(reading->tree, path, NULL))
+                                : NULL;
     struct hash hash;
-    const char *hex = !text ? tree_store(reading->tree, path, error) : blob_put(BLOBS_FOLDER, text, strlen(text), &hash, error) ? hash.hex : NULL;
+    const char *hex = !text ? tree_store(reading->tree, path, error)
+                      : blob_put(BLOBS_FOLDER, text, strlen(text), &hash, error) ? hash.hex
+                                                                                 : NULL;
     return hex && json_object_set_new(files, name, json_string(hex)) == 0;
 }
 
@@ -53,7 +58,8 @@ static bool is_entry_point(const struct language *language, const char *name)
 
 static const char *find_main(const struct reading *reading, struct example *program)
 {
-    const struct language *chosen = program->language ? config_language(reading->config, program->language) : NULL;
+    const struct language *chosen =
+        program->language ? config_language(reading->config, program->language) : NULL;
     const char *name = NULL, *main = NULL;
     json_t *hash = NULL;
     size_t sources = 0;
@@ -86,8 +92,12 @@ bool read_program(struct reading *reading, const char *path, struct example *pro
         return false;
     bool told = program->language != NULL;
     program->skipped = g_strdup(find_main(reading, program));
-    g_autofree char *main = program->skipped ? NULL : g_str_has_suffix(path, "/") ? g_strconcat(path, program->main, NULL) : g_strdup(path);
-    g_autofree char *text = main && !told && g_str_equal(program->language, "python") ? tree_read(reading->tree, main, NULL) : NULL;
+    g_autofree char *main = program->skipped              ? NULL
+                            : g_str_has_suffix(path, "/") ? g_strconcat(path, program->main, NULL)
+                                                          : g_strdup(path);
+    g_autofree char *text = main && !told && g_str_equal(program->language, "python")
+                                ? tree_read(reading->tree, main, NULL)
+                                : NULL;
     if (text && g_regex_match_simple("^#!.*python2", text, G_REGEX_RAW, 0))
         program->skipped = g_strdup("it is written in Python 2");
     return true;
@@ -95,22 +105,27 @@ bool read_program(struct reading *reading, const char *path, struct example *pro
 
 static char *find_validator(const struct reading *reading, GError **error)
 {
-    g_autoptr(GPtrArray) recent = list_programs(reading, "output_validator/"), legacy = list_programs(reading, "output_validators/");
+    g_autoptr(GPtrArray) recent = list_programs(reading, "output_validator/"),
+                         legacy = list_programs(reading, "output_validators/");
     if (recent->len > 0)
-        return g_strdup(recent->len == 1 && g_str_has_suffix(recent->pdata[0], "/") ? recent->pdata[0] : "output_validator/");
+        return g_strdup(recent->len == 1 && g_str_has_suffix(recent->pdata[0], "/") ? recent->pdata[0]
+                                                                                    : "output_validator/");
     /* Loose headers and notes beside a validator are not further validators. */
     const char *found = NULL;
     for (guint i = 0; i < legacy->len; i++) {
-        if (!g_str_has_suffix(legacy->pdata[i], "/") && !config_language_of_file(reading->config, legacy->pdata[i]) && legacy->len > 1)
+        if (!g_str_has_suffix(legacy->pdata[i], "/") &&
+            !config_language_of_file(reading->config, legacy->pdata[i]) && legacy->len > 1)
             continue;
         if (found) {
-            g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "output_validators: more than one validator is not supported");
+            g_set_error(error, ERROR_DOMAIN, ERROR_INVALID,
+                        "output_validators: more than one validator is not supported");
             return NULL;
         }
         found = legacy->pdata[i];
     }
     if (!found)
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "problem.yaml asks for an output validator, and the package has none");
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID,
+                    "problem.yaml asks for an output validator, and the package has none");
     return g_strdup(found && !g_str_has_suffix(found, "/") ? "output_validators/" : found);
 }
 
@@ -127,30 +142,34 @@ static char *find_testlib_checker(const struct reading *reading)
 
 bool read_checker(struct reading *reading, GError **error)
 {
-    g_autoptr(GPtrArray) validator = tree_list(reading->tree, "output_validator/"), statics = tree_list(reading->tree, "static_validator/");
+    g_autoptr(GPtrArray) validator = tree_list(reading->tree, "output_validator/"),
+                         statics = tree_list(reading->tree, "static_validator/");
     g_autoptr(GPtrArray) legacy = tree_list(reading->tree, "output_validators/");
     if (statics->len > 0)
         return refuse_feature(error, "static_validator: a static validator");
-    if (reading->format == FORMAT_PLAIN && (tree_has(reading->tree, "interactor.cpp") || tree_has(reading->tree, "interactor.cc")))
+    if (reading->format == FORMAT_PLAIN &&
+        (tree_has(reading->tree, "interactor.cpp") || tree_has(reading->tree, "interactor.cc")))
         return refuse_feature(error, "a testlib interactor");
     if (validator->len > 0 || (reading->format != FORMAT_LEGACY && legacy->len > 0))
         reading->checker = MAX(reading->checker, CHECKER_VALIDATOR);
-    g_autofree char *path = reading->checker == CHECKER_TOKENS ? find_testlib_checker(reading) : find_validator(reading, error);
+    g_autofree char *path =
+        reading->checker == CHECKER_TOKENS ? find_testlib_checker(reading) : find_validator(reading, error);
     if (!path)
         return reading->checker == CHECKER_TOKENS;
     reading->checker = reading->checker == CHECKER_TOKENS ? CHECKER_TESTLIB : reading->checker;
 
     g_autoptr(Example) program = g_new0(struct example, 1);
     if (!read_program(reading, path, program, error) ||
-        (reading->checker == CHECKER_TESTLIB && tree_has(reading->tree, "testlib.h") && !add_files(reading, "testlib.h", program->files, error)))
+        (reading->checker == CHECKER_TESTLIB && tree_has(reading->tree, "testlib.h") &&
+         !add_files(reading, "testlib.h", program->files, error)))
         return false;
     if (json_object_get(program->files, "build") || json_object_get(program->files, "run"))
         return refuse_feature(error, "%s: a validator with a build or run script", path);
     if (program->skipped)
         return error_set(error, ERROR_INVALID, "%s: the checker cannot be used: %s", path, program->skipped);
     json_object_update_new(json_object_get(reading->problem, "checker"),
-                           json_pack("{ss ss ss sO}", "kind", checker_names[reading->checker], "language", program->language, "main",
-                                     program->main, "files", program->files));
+                           json_pack("{ss ss ss sO}", "kind", checker_names[reading->checker], "language",
+                                     program->language, "main", program->main, "files", program->files));
     return true;
 }
 
@@ -175,7 +194,8 @@ bool read_included_files(struct reading *reading, GError **error)
         const char *folder = folders->pdata[i];
         g_autofree char *code = g_path_get_basename(folder);
         const char *language = language_of_code(code);
-        if (!g_str_has_suffix(folder, "/") || (!g_str_equal(code, "default") && !config_language(reading->config, language)))
+        if (!g_str_has_suffix(folder, "/") ||
+            (!g_str_equal(code, "default") && !config_language(reading->config, language)))
             continue;
         json_object_set_new(include, language, json_object());
         if (!add_files(reading, folder, json_object_get(include, language), error) ||

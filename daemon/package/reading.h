@@ -39,4 +39,5 @@ void example_free(struct example *example);
 typedef struct example Example;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Example, example_free)
 
-#define refuse_feature(error, format, ...) error_set(error, ERROR_INVALID, format " is not supported" __VA_OPT__(, ) __VA_ARGS__)
+#define refuse_feature(error, format, ...) \
+    error_set(error, ERROR_INVALID, format " is not supported" __VA_OPT__(, ) __VA_ARGS__)

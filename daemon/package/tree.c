@@ -9,7 +9,8 @@
 
 enum { ENTRIES_MAX = 100000, LINK_ROUNDS = 16, TEXT_MAX_MIB = 4 };
 
-static const struct limits unpack_limits = {.cpu_ms = 600000, .wall_ms = 1800000, .memory_mib = 512, .output_mib = 1, .processes = 8};
+static const struct limits unpack_limits = {
+    .cpu_ms = 600000, .wall_ms = 1800000, .memory_mib = 512, .output_mib = 1, .processes = 8};
 
 struct staged {
     int64_t size;
@@ -79,10 +80,12 @@ static bool read_content(struct tree *tree, FILE *stream, bool kept, GError **er
         return error_errno(error, "cannot unpack a file");
     char chunk[ARCHIVE_CHUNK_MAX];
     for (uint32_t size = 1; size > 0;) {
-        if (fread(&size, sizeof size, 1, stream) != 1 || size > sizeof chunk || fread(chunk, 1, size, stream) != size)
+        if (fread(&size, sizeof size, 1, stream) != 1 || size > sizeof chunk ||
+            fread(chunk, 1, size, stream) != size)
             return false;
         if ((tree->bytes_left -= size) < 0)
-            return error_set(error, ERROR_TOO_LARGE, "the package unpacks to more than [limits] package_mib allows");
+            return error_set(error, ERROR_TOO_LARGE,
+                             "the package unpacks to more than [limits] package_mib allows");
         if (kept && !file_write(fd, chunk, size, error))
             return false;
     }
@@ -95,8 +98,10 @@ static bool read_entry(struct tree *tree, FILE *stream, GError **error)
 {
     struct record record;
     char name[ARCHIVE_PATH_MAX + 1] = "", target[ARCHIVE_PATH_MAX + 1] = "";
-    if (fread(&record, sizeof record, 1, stream) != 1 || record.path_size > ARCHIVE_PATH_MAX || record.target_size > ARCHIVE_PATH_MAX ||
-        fread(name, 1, record.path_size, stream) != record.path_size || fread(target, 1, record.target_size, stream) != record.target_size)
+    if (fread(&record, sizeof record, 1, stream) != 1 || record.path_size > ARCHIVE_PATH_MAX ||
+        record.target_size > ARCHIVE_PATH_MAX ||
+        fread(name, 1, record.path_size, stream) != record.path_size ||
+        fread(target, 1, record.target_size, stream) != record.target_size)
         return false;
     g_autofree char *path = normalise(name);
     if (!path)
@@ -106,7 +111,9 @@ static bool read_entry(struct tree *tree, FILE *stream, GError **error)
     bool kept = !archive_ignores(path);
     if (record.kind == RECORD_FILE && !read_content(tree, stream, kept, error))
         return false;
-    g_autofree char *beside = record.kind == RECORD_SYMLINK && target[0] != '/' ? g_strconcat(path, "/../", target, NULL) : g_strdup(target);
+    g_autofree char *beside = record.kind == RECORD_SYMLINK && target[0] != '/'
+                                  ? g_strconcat(path, "/../", target, NULL)
+                                  : g_strdup(target);
     if (kept && record.kind == RECORD_FILE)
         add_node(tree, g_steal_pointer(&path), tree->staged->len - 1, NULL);
     else if (kept)
@@ -141,7 +148,8 @@ static bool unpack(struct tree *tree, struct lane *lane, int archive, GError **e
     }
     g_autoptr(GBytes) why = capture_bytes(&execution.errors, 500);
     return execution.result.exit_code == 0 ||
-           error_set(error, ERROR_INVALID, "the archive cannot be read as zip, tar or tar.gz: %s", (const char *)g_bytes_get_data(why, NULL));
+           error_set(error, ERROR_INVALID, "the archive cannot be read as zip, tar or tar.gz: %s",
+                     (const char *)g_bytes_get_data(why, NULL));
 }
 
 static GTreeNode *first_from(const struct tree *tree, const char *path)
@@ -153,7 +161,8 @@ static GTreeNode *first_from(const struct tree *tree, const char *path)
 static GPtrArray *beneath(const struct tree *tree, const char *folder)
 {
     GPtrArray *nodes = g_ptr_array_new();
-    for (GTreeNode *at = first_from(tree, folder); at && !g_ascii_strncasecmp(g_tree_node_key(at), folder, strlen(folder)); at = g_tree_node_next(at))
+    for (GTreeNode *at = first_from(tree, folder);
+         at && !g_ascii_strncasecmp(g_tree_node_key(at), folder, strlen(folder)); at = g_tree_node_next(at))
         g_ptr_array_add(nodes, at);
     return nodes;
 }
@@ -169,7 +178,8 @@ static void resolve_folder(struct tree *tree, const char *path, const char *targ
     if (members->len == 0 || g_tree_nnodes(tree->nodes) + (int)members->len > ENTRIES_MAX)
         return;
     for (guint i = 0; i < members->len; i++)
-        add_node(tree, g_strconcat(path, (const char *)g_tree_node_key(members->pdata[i]) + strlen(target), NULL),
+        add_node(tree,
+                 g_strconcat(path, (const char *)g_tree_node_key(members->pdata[i]) + strlen(target), NULL),
                  ((const struct node *)g_tree_node_value(members->pdata[i]))->staged, NULL);
     g_tree_remove(tree->nodes, path);
 }
@@ -200,8 +210,10 @@ static void resolve_links(struct tree *tree)
 struct tree *tree_unpack(struct lane *lane, int archive, GError **error)
 {
     g_autoptr(Tree) tree = g_new(struct tree, 1);
-    *tree = (struct tree){g_strdup(BLOBS_FOLDER "/unpacked-XXXXXX"), g_strdup(""), g_tree_new_full(compare_paths, NULL, g_free, node_free),
-                          g_array_new(false, false, sizeof(struct staged)), lane->judge->config->package_mib * MIB};
+    *tree = (struct tree){g_strdup(BLOBS_FOLDER "/unpacked-XXXXXX"), g_strdup(""),
+                          g_tree_new_full(compare_paths, NULL, g_free, node_free),
+                          g_array_new(false, false, sizeof(struct staged)),
+                          lane->judge->config->package_mib * MIB};
     if (!g_mkdtemp(tree->folder)) {
         error_set_errno(error, "cannot unpack the package");
         return NULL;
@@ -250,12 +262,15 @@ bool tree_check(const struct tree *tree, const char *path, GError **error)
 {
     const struct node *node = find(tree, path);
     return (node && node->staged >= 0) ||
-           error_set(error, ERROR_INVALID, "%s: %s", path, node ? "is a link that leads out of the package, or nowhere" : "is missing");
+           error_set(error, ERROR_INVALID, "%s: %s", path,
+                     node ? "is a link that leads out of the package, or nowhere" : "is missing");
 }
 
 int64_t tree_size(const struct tree *tree, const char *path)
 {
-    return tree_check(tree, path, NULL) ? g_array_index(tree->staged, struct staged, find(tree, path)->staged).size : 0;
+    return tree_check(tree, path, NULL)
+               ? g_array_index(tree->staged, struct staged, find(tree, path)->staged).size
+               : 0;
 }
 
 char *tree_read(const struct tree *tree, const char *path, GError **error)
@@ -264,7 +279,9 @@ char *tree_read(const struct tree *tree, const char *path, GError **error)
         return NULL;
     int64_t index = find(tree, path)->staged;
     const struct staged *file = &g_array_index(tree->staged, struct staged, index);
-    g_autofree char *staged = file->hash.hex[0] ? g_build_filename(BLOBS_FOLDER, file->hash.hex, NULL) : staged_path(tree, index), *text = NULL;
+    g_autofree char *staged = file->hash.hex[0] ? g_build_filename(BLOBS_FOLDER, file->hash.hex, NULL)
+                                                : staged_path(tree, index),
+                    *text = NULL;
     size_t size = 0;
     if (file->size > TEXT_MAX_MIB * MIB)
         g_set_error(error, ERROR_DOMAIN, ERROR_TOO_LARGE, "%s: is larger than %d MiB", path, TEXT_MAX_MIB);

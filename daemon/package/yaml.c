@@ -14,14 +14,16 @@ struct reading {
 static json_t *refuse(struct reading *reading, const char *why)
 {
     g_set_error(reading->error, ERROR_DOMAIN, ERROR_INVALID, "line %zu: %s",
-                (reading->parser.problem ? reading->parser.problem_mark : reading->parser.mark).line + 1, why);
+                (reading->parser.problem ? reading->parser.problem_mark : reading->parser.mark).line + 1,
+                why);
     return NULL;
 }
 
 static json_t *scalar(const yaml_event_t *event)
 {
     const char *text = (const char *)event->data.scalar.value;
-    bool null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && (!*text || g_str_equal(text, "~") || !g_ascii_strcasecmp(text, "null"));
+    bool null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                (!*text || g_str_equal(text, "~") || !g_ascii_strcasecmp(text, "null"));
     return null ? json_null() : json_text(text, strlen(text));
 }
 
@@ -70,7 +72,8 @@ static json_t *read_event(struct reading *reading, const yaml_event_t *event, in
     case YAML_MAPPING_START_EVENT:
     case YAML_SEQUENCE_START_EVENT:
         node = read_collection(reading, event->type == YAML_MAPPING_START_EVENT, depth + 1);
-        anchor = event->type == YAML_MAPPING_START_EVENT ? event->data.mapping_start.anchor : event->data.sequence_start.anchor;
+        anchor = event->type == YAML_MAPPING_START_EVENT ? event->data.mapping_start.anchor
+                                                         : event->data.sequence_start.anchor;
         break;
     default:
         return json_false();

@@ -18,7 +18,8 @@ struct reading {
     GHashTable *test_names; /* a set */
 };
 
-static bool check_blob(const char *folder, const char *hex, const char *prefix, const char *key, GError **error)
+static bool check_blob(const char *folder, const char *hex, const char *prefix, const char *key,
+                       GError **error)
 {
     return (folder ? blob_touch(folder, hex) : hash_is_valid(hex)) ||
            error_set(error, ERROR_INVALID, "%s%.100s: is not the SHA-256 of a stored blob", prefix, key);
@@ -31,10 +32,13 @@ static bool check_files(json_t *files, const char *prefix, const char *folder, G
     const char *name = NULL;
     json_t *hash = NULL;
     json_object_foreach(files, name, hash) {
-        g_autofree char *path = g_strconcat("/", name, "/", NULL), *file_prefix = g_strconcat(prefix, ".", NULL);
-        if (strlen(name) > 100 || strstr(path, "//") || strstr(path, "/.") || name[0] == '-' || name[0] == '@')
+        g_autofree char *path = g_strconcat("/", name, "/", NULL),
+                        *file_prefix = g_strconcat(prefix, ".", NULL);
+        if (strlen(name) > 100 || strstr(path, "//") || strstr(path, "/.") || name[0] == '-' ||
+            name[0] == '@')
             return error_set(error, ERROR_INVALID, "%s: '%.100s' is not a plain relative name", prefix, name);
-        if (!check_blob(folder, json_is_string(hash) ? json_string_value(hash) : "", file_prefix, name, error))
+        if (!check_blob(folder, json_is_string(hash) ? json_string_value(hash) : "", file_prefix, name,
+                        error))
             return false;
     }
     return true;
@@ -63,11 +67,13 @@ static bool check_languages(const struct reading *reading, GError **error)
 static bool read_file(struct reading *reading, json_t *object, const char *prefix, const char *key,
                       const char **ret_hex, GError **error)
 {
-    g_autofree char *base64_key = g_strconcat(key, "_base64", NULL), *hash_key = g_strconcat(key, "_sha256", NULL);
-    const char *text = get_text(object, key), *base64 = get_text(object, base64_key), *hex = get_text(object, hash_key);
+    g_autofree char *base64_key = g_strconcat(key, "_base64", NULL),
+                    *hash_key = g_strconcat(key, "_sha256", NULL);
+    const char *text = get_text(object, key), *base64 = get_text(object, base64_key),
+               *hex = get_text(object, hash_key);
     if (!!text + !!base64 + !!hex != 1)
-        return error_set(error, ERROR_INVALID, "%s%s: is required, as exactly one of %s, %s and %s", prefix, key, key,
-                         base64_key, hash_key);
+        return error_set(error, ERROR_INVALID, "%s%s: is required, as exactly one of %s, %s and %s", prefix,
+                         key, key, base64_key, hash_key);
     *ret_hex = hex;
     if (hex)
         return check_blob(reading->folder, hex, prefix, hash_key, error);
@@ -86,21 +92,24 @@ static bool read_file(struct reading *reading, json_t *object, const char *prefi
     return true;
 }
 
-static bool split_words(const char *text, const char *prefix, const char *key, char ***ret_words, GError **error)
+static bool split_words(const char *text, const char *prefix, const char *key, char ***ret_words,
+                        GError **error)
 {
     if (text[strspn(text, " \t\r\n")])
         return (g_shell_parse_argv(text, NULL, ret_words, NULL) && g_strv_length(*ret_words) <= 100) ||
-               error_set(error, ERROR_INVALID, "%s%s: must be at most 100 words, with every quote closed", prefix, key);
+               error_set(error, ERROR_INVALID, "%s%s: must be at most 100 words, with every quote closed",
+                         prefix, key);
     *ret_words = g_new0(char *, 1);
     return true;
 }
 
-static bool read_flags(const struct problem *problem, const char *flags, const char *prefix, struct test *test,
-                       GError **error)
+static bool read_flags(const struct problem *problem, const char *flags, const char *prefix,
+                       struct test *test, GError **error)
 {
     if (!split_words(flags, prefix, "flags", &test->flags, error))
         return false;
-    if (problem->checker != CHECKER_TOKENS || token_rules_parse((const char *const *)test->flags, &test->rules, error))
+    if (problem->checker != CHECKER_TOKENS ||
+        token_rules_parse((const char *const *)test->flags, &test->rules, error))
         return true;
     g_prefix_error(error, "%sflags: ", prefix);
     return false;
@@ -137,7 +146,8 @@ static bool read_test(struct reading *reading, json_t *json, size_t index, GErro
     if (!g_hash_table_add(reading->test_names, (char *)test->name))
         return error_set(error, ERROR_INVALID, "%sname: '%s' is used twice", prefix, test->name);
     bool needs_answer = problem->checker == CHECKER_TOKENS || problem->checker == CHECKER_LINES;
-    if (!needs_answer && !get_text(json, "answer") && !get_text(json, "answer_base64") && !get_text(json, "answer_sha256"))
+    if (!needs_answer && !get_text(json, "answer") && !get_text(json, "answer_base64") &&
+        !get_text(json, "answer_sha256"))
         json_object_set_new(json, "answer", json_string(""));
     return read_flags(problem, flags ? flags : reading->flags, flags ? prefix : "checker.", test, error) &&
            split_words(arguments, prefix, "arguments", &test->arguments, error) &&
@@ -147,7 +157,8 @@ static bool read_test(struct reading *reading, json_t *json, size_t index, GErro
 
 static bool read_limits(json_t *json, struct limits *limits, GError **error)
 {
-    *limits = (struct limits){.cpu_ms = 1000, .memory_mib = 256, .output_mib = 8, .processes = 64, .source_kib = SOURCE_MAX_KIB};
+    *limits = (struct limits){
+        .cpu_ms = 1000, .memory_mib = 256, .output_mib = 8, .processes = 64, .source_kib = SOURCE_MAX_KIB};
     const struct field fields[] = {
         {"cpu_ms", .count = &limits->cpu_ms, .min = 1, .max = 600000},
         {"wall_ms", .count = &limits->wall_ms, .min = 1, .max = 1800000},
@@ -196,9 +207,11 @@ static bool read_checker(struct reading *reading, json_t *json, GError **error)
         return !(program->language || source || program->main || program->files) ||
                error_set(error, ERROR_INVALID, "checker.kind: '%s' takes no program", checker_names[kind]);
     if (!program->language)
-        return error_set(error, ERROR_INVALID, "checker.language: is required for kind '%s'", checker_names[kind]);
+        return error_set(error, ERROR_INVALID, "checker.language: is required for kind '%s'",
+                         checker_names[kind]);
     if (source ? program->main != NULL : !program->main || !json_object_get(program->files, program->main))
-        return error_set(error, ERROR_INVALID, "checker.source: give it, or else files and the main one among them");
+        return error_set(error, ERROR_INVALID,
+                         "checker.source: give it, or else files and the main one among them");
     return check_files(program->files, "checker.files", reading->folder, error);
 }
 
@@ -228,7 +241,8 @@ static bool read_problem(struct reading *reading, json_t *json, GError **error)
         {"tests", .array = &tests, .min = 1, .max = TESTS_MAX, .required = true},
         {0},
     };
-    if (!fields_read(json, "", fields, error) || !read_limits(member_or_new(json, "limits"), &problem->limits, error) ||
+    if (!fields_read(json, "", fields, error) ||
+        !read_limits(member_or_new(json, "limits"), &problem->limits, error) ||
         !read_checker(reading, member_or_new(json, "checker"), error) || !check_languages(reading, error))
         return false;
     problem->rank_by = (enum metric)rank_by;
@@ -253,7 +267,8 @@ static bool store_new_blobs(const struct reading *reading, GError **error)
     g_hash_table_iter_init(&iterator, reading->new_blobs);
     struct hash hash;
     for (void *content; g_hash_table_iter_next(&iterator, NULL, &content);)
-        if (!blob_put(reading->folder, g_bytes_get_data(content, NULL), g_bytes_get_size(content), &hash, error))
+        if (!blob_put(reading->folder, g_bytes_get_data(content, NULL), g_bytes_get_size(content), &hash,
+                      error))
             return false;
     return blobs_sync(reading->folder, error);
 }
@@ -261,11 +276,14 @@ static bool store_new_blobs(const struct reading *reading, GError **error)
 struct problem *problem_read(json_t *json, const char *folder, GError **error)
 {
     g_autoptr(Problem) problem = g_atomic_rc_box_new0(struct problem);
-    *problem = (struct problem){.json = json_incref(json), .repeats = 5, .stop_on_failure = true, .keep_output_bytes = 1024};
-    g_autoptr(GHashTable) new_blobs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    *problem = (struct problem){
+        .json = json_incref(json), .repeats = 5, .stop_on_failure = true, .keep_output_bytes = 1024};
+    g_autoptr(GHashTable) new_blobs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
     g_autoptr(GHashTable) test_names = g_hash_table_new(g_str_hash, g_str_equal);
     struct reading reading = {problem, folder, "", new_blobs, test_names};
-    return read_problem(&reading, json, error) && store_new_blobs(&reading, error) ? g_steal_pointer(&problem) : NULL;
+    return read_problem(&reading, json, error) && store_new_blobs(&reading, error) ? g_steal_pointer(&problem)
+                                                                                   : NULL;
 }
 
 struct problem *problem_ref(struct problem *problem)

@@ -11,7 +11,14 @@ enum { TESTS_MAX = 10000, REPEATS_MAX = 100, PROGRAM_FILES_MAX = 100 };
 enum metric { METRIC_CYCLES, METRIC_TOTAL_CYCLES, METRIC_INSTRUCTIONS, METRIC_TASK_CLOCK };
 extern const char *const metric_names[];
 
-enum checker_kind { CHECKER_TOKENS, CHECKER_LINES, CHECKER_NONE, CHECKER_VALIDATOR, CHECKER_TESTLIB, CHECKER_INTERACTIVE };
+enum checker_kind {
+    CHECKER_TOKENS,
+    CHECKER_LINES,
+    CHECKER_NONE,
+    CHECKER_VALIDATOR,
+    CHECKER_TESTLIB,
+    CHECKER_INTERACTIVE
+};
 extern const char *const checker_names[];
 
 enum { SOURCE_MAX_KIB = 1024 };
@@ -31,7 +38,7 @@ struct program {
 struct test {
     const char *name, *input, *answer;
     bool sample;
-    char **flags; /* for the checker */
+    char **flags;     /* for the checker */
     char **arguments; /* for the program */
     struct token_rules rules;
 };
@@ -70,4 +77,3 @@ json_t *problem_list_blobs(const struct problem *problem);
 /* Blob hashes by name, or NULL. */
 json_t *problem_included_files(const struct problem *problem, const char *language);
 bool problem_allows(const struct problem *problem, const char *language);
-

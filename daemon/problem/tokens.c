@@ -62,7 +62,8 @@ static inline int to_lower(int c)
 static bool skip_common_lines(struct reader *output, struct reader *answer)
 {
     off_t line_start = 0;
-    while (output->size == answer->size && memcmp(output->buffer, answer->buffer, (size_t)output->size) == 0) {
+    while (output->size == answer->size &&
+           memcmp(output->buffer, answer->buffer, (size_t)output->size) == 0) {
         if (output->size == 0)
             return true;
         const unsigned char *newline = memrchr(output->buffer, '\n', (size_t)output->size);
@@ -96,8 +97,8 @@ static inline void take(struct reader *reader, struct token *token)
 }
 
 /* Reads a token from each side, however long, and says whether they are the same text. */
-static bool read_tokens(struct reader *output, struct reader *answer, bool case_sensitive, struct token *found,
-                        struct token *expected)
+static bool read_tokens(struct reader *output, struct reader *answer, bool case_sensitive,
+                        struct token *found, struct token *expected)
 {
     bool same = true;
     found->length = expected->length = 0;
@@ -125,11 +126,13 @@ static bool parse_number(const char *text, size_t length, double *ret_number)
     return !*end && isfinite(*ret_number);
 }
 
-static bool within_tolerance(const struct token_rules *rules, const struct token *found, const struct token *expected)
+static bool within_tolerance(const struct token_rules *rules, const struct token *found,
+                             const struct token *expected)
 {
     double a = 0, b = 0;
     if ((rules->absolute_tolerance < 0 && rules->relative_tolerance < 0) ||
-        !parse_number(expected->start, expected->length, &b) || !parse_number(found->start, found->length, &a))
+        !parse_number(expected->start, expected->length, &b) ||
+        !parse_number(found->start, found->length, &a))
         return false;
     return fabs(a - b) <= rules->absolute_tolerance ||
            (rules->relative_tolerance >= 0 && fabs(a - b) <= rules->relative_tolerance * fabs(b));
@@ -153,7 +156,8 @@ static bool skip_spaces(struct reader *output, struct reader *answer, bool must_
 static void show(const struct token *token, char text[SHOWN_MAX + 8])
 {
     if (token->length)
-        snprintf(text, SHOWN_MAX + 8, "\"%.*s%s\"", SHOWN_MAX, token->start, token->length > SHOWN_MAX ? "..." : "");
+        snprintf(text, SHOWN_MAX + 8, "\"%.*s%s\"", SHOWN_MAX, token->start,
+                 token->length > SHOWN_MAX ? "..." : "");
     else
         snprintf(text, SHOWN_MAX + 8, "the end of the output");
 }
@@ -197,7 +201,8 @@ static bool same_lines(struct reader *output, struct reader *answer, char differ
             output->at++;
             answer->at++;
         } else if (!finish_line(answer) || !finish_line(output)) {
-            snprintf(difference, DIFFERENCE_MAX, "line %" PRId64 " differs from the answer", line_number(output));
+            snprintf(difference, DIFFERENCE_MAX, "line %" PRId64 " differs from the answer",
+                     line_number(output));
             return false;
         }
     }
@@ -210,8 +215,9 @@ static enum comparison compare(int output_fd, int answer_fd, const struct token_
     struct reader output, answer;
     reader_open(&output, output_fd);
     reader_open(&answer, answer_fd);
-    bool same = skip_common_lines(&output, &answer) ||
-                (rules ? same_tokens(&output, &answer, rules, difference) : same_lines(&output, &answer, difference));
+    bool same =
+        skip_common_lines(&output, &answer) ||
+        (rules ? same_tokens(&output, &answer, rules, difference) : same_lines(&output, &answer, difference));
     if (output.failed || answer.failed)
         return COMPARISON_FAILED;
     return same ? COMPARISON_SAME : COMPARISON_DIFFERENT;

@@ -21,20 +21,25 @@ struct broker {
 static bool is_loopback(const char *host)
 {
     struct in_addr address;
-    return inet_pton(AF_INET, host, &address) == 1 ? ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET
-                                                   : g_str_equal(host, "::1") || g_str_equal(host, "localhost");
+    return inet_pton(AF_INET, host, &address) == 1
+               ? ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET
+               : g_str_equal(host, "::1") || g_str_equal(host, "localhost");
 }
 
 static bool check_url(const struct config *config, GError **error)
 {
-    g_autoptr(GUri) uri = strchr(config->nats_url, ',') ? NULL : g_uri_parse(config->nats_url, G_URI_FLAGS_NONE, NULL);
-    if (!uri || !g_uri_get_host(uri) || !g_strv_contains((const char *[]){"nats", "tls", NULL}, g_uri_get_scheme(uri)))
-        return error_set(error, ERROR_INVALID, "nats: give one URL like nats://127.0.0.1:4222 or tls://broker:4222");
-    if (!is_loopback(g_uri_get_host(uri)) && !g_uri_get_userinfo(uri) && !config->nats_password && !config->nats_token &&
-        !config->nats_certificate)
+    g_autoptr(GUri) uri =
+        strchr(config->nats_url, ',') ? NULL : g_uri_parse(config->nats_url, G_URI_FLAGS_NONE, NULL);
+    if (!uri || !g_uri_get_host(uri) ||
+        !g_strv_contains((const char *[]){"nats", "tls", NULL}, g_uri_get_scheme(uri)))
         return error_set(error, ERROR_INVALID,
-                         "nats: a broker that is not on loopback needs credentials; set user and password, token, or "
-                         "certificate and key in the [nats] section of the configuration");
+                         "nats: give one URL like nats://127.0.0.1:4222 or tls://broker:4222");
+    if (!is_loopback(g_uri_get_host(uri)) && !g_uri_get_userinfo(uri) && !config->nats_password &&
+        !config->nats_token && !config->nats_certificate)
+        return error_set(
+            error, ERROR_INVALID,
+            "nats: a broker that is not on loopback needs credentials; set user and password, token, or "
+            "certificate and key in the [nats] section of the configuration");
     return true;
 }
 
@@ -51,7 +56,8 @@ static natsStatus configure(natsOptions *options, const struct config *config)
         status = natsOptions_SetUserInfo(options, config->nats_user, config->nats_password);
     if (status == NATS_OK && config->nats_token)
         status = natsOptions_SetToken(options, config->nats_token);
-    if (status == NATS_OK && (config->nats_ca || config->nats_certificate || g_str_has_prefix(config->nats_url, "tls:")))
+    if (status == NATS_OK &&
+        (config->nats_ca || config->nats_certificate || g_str_has_prefix(config->nats_url, "tls:")))
         status = natsOptions_SetSecure(options, true);
     if (status == NATS_OK && config->nats_ca)
         status = natsOptions_LoadCATrustedCertificates(options, config->nats_ca);
@@ -68,7 +74,8 @@ static void log_connected(natsConnection *connection, void *unused)
 static bool fail_nats(GError **error, const char *step, natsStatus status)
 {
     const char *detail = nats_GetLastError(NULL);
-    return error_set(error, ERROR_UNAVAILABLE, "nats: %s: %s", step, detail ? detail : natsStatus_GetText(status));
+    return error_set(error, ERROR_UNAVAILABLE, "nats: %s: %s", step,
+                     detail ? detail : natsStatus_GetText(status));
 }
 
 struct broker *broker_open(const struct config *config, GError **error)
@@ -91,7 +98,8 @@ struct broker *broker_open(const struct config *config, GError **error)
         status = natsConnection_Connect(&broker->connection, options);
     }
     if (status == NATS_OK || status == NATS_NOT_YET_CONNECTED)
-        status = natsConnection_JetStream(&broker->jetstream, broker->connection, &(jsOptions){.Wait = REQUEST_MS});
+        status = natsConnection_JetStream(&broker->jetstream, broker->connection,
+                                          &(jsOptions){.Wait = REQUEST_MS});
     if (status != NATS_OK) {
         fail_nats(error, "cannot use the broker", status);
         g_clear_pointer(&broker, broker_close);
@@ -114,7 +122,8 @@ uint64_t broker_reconnections(struct broker *broker)
 {
     natsStatistics *statistics = NULL;
     uint64_t count = 0;
-    if (natsStatistics_Create(&statistics) == NATS_OK && natsConnection_GetStats(broker->connection, statistics) == NATS_OK)
+    if (natsStatistics_Create(&statistics) == NATS_OK &&
+        natsConnection_GetStats(broker->connection, statistics) == NATS_OK)
         natsStatistics_GetCounts(statistics, NULL, NULL, NULL, NULL, &count);
     natsStatistics_Destroy(statistics);
     return count;
@@ -148,7 +157,8 @@ static natsStatus make_stream(struct broker *broker, const char *instance)
     return js_AddStream(NULL, broker->jetstream, &stream, NULL, NULL);
 }
 
-bool broker_publish(struct broker *broker, const char *instance, const char *pool, int64_t ticket, GError **error)
+bool broker_publish(struct broker *broker, const char *instance, const char *pool, int64_t ticket,
+                    GError **error)
 {
     g_autofree char *subject = subject_name(instance, pool), *text = g_strdup_printf("%" PRId64, ticket);
     natsStatus status = js_Publish(NULL, broker->jetstream, subject, text, (int)strlen(text), NULL, NULL);
@@ -175,7 +185,8 @@ static natsStatus subscribe(struct broker *broker, const char *instance, const c
     if (status == NATS_OK)
         status = js_AddConsumer(NULL, broker->jetstream, stream, &consumer, NULL, NULL);
     if (status == NATS_OK && !broker->subscription)
-        status = js_PullSubscribe(&broker->subscription, broker->jetstream, broker->subject, pool, NULL, &binding, NULL);
+        status = js_PullSubscribe(&broker->subscription, broker->jetstream, broker->subject, pool, NULL,
+                                  &binding, NULL);
     return status;
 }
 
@@ -190,7 +201,8 @@ struct delivery *broker_fetch(struct broker *broker, const char *instance, const
     /* A consumer that has been wiped looks like an empty one. */
     natsStatus status = broker_is_connected(broker) ? NATS_OK : NATS_CONNECTION_DISCONNECTED;
     uint64_t reconnections = broker_reconnections(broker);
-    if (status == NATS_OK && (!broker->subscription || broker->subscribed_at != reconnections || broker->empty_fetches >= EMPTY_FETCHES_MAX)) {
+    if (status == NATS_OK && (!broker->subscription || broker->subscribed_at != reconnections ||
+                              broker->empty_fetches >= EMPTY_FETCHES_MAX)) {
         status = subscribe(broker, instance, pool, lease_ms);
         broker->subscribed_at = reconnections;
         broker->empty_fetches = 0;
@@ -211,7 +223,8 @@ struct delivery *broker_fetch(struct broker *broker, const char *instance, const
 int64_t delivery_ticket(const struct delivery *delivery)
 {
     const natsMsg *message = (const natsMsg *)delivery;
-    g_autofree char *text = g_strndup(natsMsg_GetData(message), (size_t)MIN(natsMsg_GetDataLength(message), 32));
+    g_autofree char *text =
+        g_strndup(natsMsg_GetData(message), (size_t)MIN(natsMsg_GetDataLength(message), 32));
     gint64 ticket = -1;
     return text && g_ascii_string_to_signed(text, 10, 0, INT64_MAX, &ticket, NULL) ? ticket : -1;
 }

@@ -17,10 +17,12 @@ void broker_close(struct broker *broker);
 uint64_t broker_reconnections(struct broker *broker);
 bool broker_is_connected(struct broker *broker);
 
-bool broker_publish(struct broker *broker, const char *instance, const char *pool, int64_t ticket, GError **error);
+bool broker_publish(struct broker *broker, const char *instance, const char *pool, int64_t ticket,
+                    GError **error);
 
 /* Waits up to a second. One thread at a time. */
-struct delivery *broker_fetch(struct broker *broker, const char *instance, const char *pool, int64_t lease_ms);
+struct delivery *broker_fetch(struct broker *broker, const char *instance, const char *pool,
+                              int64_t lease_ms);
 /* -1 if the message is not one of ours. */
 int64_t delivery_ticket(const struct delivery *delivery);
 void delivery_in_progress(struct delivery *delivery);

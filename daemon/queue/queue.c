@@ -1,6 +1,5 @@
 #include "daemon/queue/queue.h"
 
-
 /* How often a priority is passed over before it gets a turn. */
 static const int64_t patience[PRIORITY_COUNT] = {[PRIORITY_REPEAT] = 8, [PRIORITY_REJUDGE] = 32};
 
@@ -94,15 +93,19 @@ static int64_t change_load(struct queue *queue, const char *contestant, int64_t 
     return now;
 }
 
-bool queue_reserve(struct queue *queue, const char *contestant, int64_t total_max, int64_t contestant_max, GError **error)
+bool queue_reserve(struct queue *queue, const char *contestant, int64_t total_max, int64_t contestant_max,
+                   GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     if (queue->load >= total_max)
-        return error_set(error, ERROR_UNAVAILABLE, "the queue is full, with %" PRId64 " unfinished submissions", total_max);
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "the queue is full, with %" PRId64 " unfinished submissions", total_max);
     if (change_load(queue, contestant, 1) <= contestant_max)
         return true;
     change_load(queue, contestant, -1);
-    return error_set(error, ERROR_TOO_MANY, "contestant: has %" PRId64 " unfinished submissions in the queue already", contestant_max);
+    return error_set(error, ERROR_TOO_MANY,
+                     "contestant: has %" PRId64 " unfinished submissions in the queue already",
+                     contestant_max);
 }
 
 void queue_unreserve(struct queue *queue, const char *contestant)
@@ -113,7 +116,8 @@ void queue_unreserve(struct queue *queue, const char *contestant)
 
 static int by_judging(const void *a, const void *b, void *unused)
 {
-    int64_t first = ((const struct slot *)a)->ticket.judging, second = ((const struct slot *)b)->ticket.judging;
+    int64_t first = ((const struct slot *)a)->ticket.judging,
+            second = ((const struct slot *)b)->ticket.judging;
     return (first > second) - (first < second);
 }
 
@@ -128,9 +132,10 @@ static gboolean is_line_of(const void *line_pointer, const void *slot_pointer)
     const struct line *line = line_pointer;
     const struct slot *slot = slot_pointer;
     const struct need *a = &line->need, *b = &slot->ticket.need;
-    return line->stage == slot->stage && line->priority == slot->ticket.priority && a->language == b->language &&
-           a->machine_class == b->machine_class && a->toolchain == b->toolchain &&
-           a->checker_language == b->checker_language && a->metric == b->metric;
+    return line->stage == slot->stage && line->priority == slot->ticket.priority &&
+           a->language == b->language && a->machine_class == b->machine_class &&
+           a->toolchain == b->toolchain && a->checker_language == b->checker_language &&
+           a->metric == b->metric;
 }
 
 static void join_line(struct queue *queue, struct slot *slot)
@@ -182,7 +187,8 @@ void queue_add(struct queue *queue, const struct ticket *ticket)
 
 static struct slot *first_delayed(const struct queue *queue)
 {
-    return g_sequence_is_empty(queue->delayed) ? NULL : g_sequence_get(g_sequence_get_begin_iter(queue->delayed));
+    return g_sequence_is_empty(queue->delayed) ? NULL
+                                               : g_sequence_get(g_sequence_get_begin_iter(queue->delayed));
 }
 
 static void admit_due(struct queue *queue)
@@ -204,8 +210,10 @@ static struct line *choose_line(struct queue *queue, const struct taker *taker)
     struct line *best[PRIORITY_COUNT] = {0}, *chosen = NULL;
     for (guint i = 0; i < queue->lines->len; i++) {
         struct line *line = queue->lines->pdata[i], **rival = &best[line->priority];
-        if ((line->stage & taker->stages) && (!taker->ahead_max || queue->ahead[line->priority] < taker->ahead_max) &&
-            (!*rival || waiting_since(line) < waiting_since(*rival)) && (!taker->can_do || taker->can_do(&line->need, taker->data)))
+        if ((line->stage & taker->stages) &&
+            (!taker->ahead_max || queue->ahead[line->priority] < taker->ahead_max) &&
+            (!*rival || waiting_since(line) < waiting_since(*rival)) &&
+            (!taker->can_do || taker->can_do(&line->need, taker->data)))
             *rival = line;
     }
     int64_t *passed_over = queue->passed_over[taker->stages == STAGE_UNBUILT];

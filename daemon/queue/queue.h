@@ -24,7 +24,8 @@ struct queue *queue_new(void);
 void queue_free(struct queue *queue);
 
 /* Holds a place for a contestant's new submission until queue_unreserve. */
-bool queue_reserve(struct queue *queue, const char *contestant, int64_t total_max, int64_t contestant_max, GError **error);
+bool queue_reserve(struct queue *queue, const char *contestant, int64_t total_max, int64_t contestant_max,
+                   GError **error);
 void queue_unreserve(struct queue *queue, const char *contestant);
 /* Does nothing for a ticket whose judging is -1, or is waiting already. */
 void queue_add(struct queue *queue, const struct ticket *ticket);

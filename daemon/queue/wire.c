@@ -11,9 +11,10 @@ static json_t *optional_base64(GBytes *bytes)
 
 json_t *job_to_json(const struct job *job)
 {
-    return json_pack("{sI sI sI ss ss so so}", "judging", (json_int_t)job->judging, "step", (json_int_t)job->step, "revision",
-                     (json_int_t)job->revision, "definition_sha256", job->definition.hex, "language", job->language,
-                     "source_base64", json_base64(job->source), "attempts", attempts_to_json(job->attempts));
+    return json_pack("{sI sI sI ss ss so so}", "judging", (json_int_t)job->judging, "step",
+                     (json_int_t)job->step, "revision", (json_int_t)job->revision, "definition_sha256",
+                     job->definition.hex, "language", job->language, "source_base64",
+                     json_base64(job->source), "attempts", attempts_to_json(job->attempts));
 }
 
 struct job *job_from_json(json_t *json, json_t **ret_attempts, GError **error)
@@ -43,7 +44,8 @@ static json_t *run_to_json(const struct run *run)
     for (enum flag_kind kind = 0; kind < FLAG_KIND_COUNT; kind++)
         if (run->flags[kind].raised)
             json_array_append_new(flags, json_pack("{ss so so}", "kind", flag_kind_names[kind], "observed",
-                                                   json_figure(run->flags[kind].observed), "expected", json_figure(run->flags[kind].expected)));
+                                                   json_figure(run->flags[kind].observed), "expected",
+                                                   json_figure(run->flags[kind].expected)));
     return json_pack("{so so so* so*}", "figures", run_columns_to_json(run), "flags", flags, "output_base64",
                      optional_base64(run->output), "errors_base64", optional_base64(run->errors));
 }
@@ -54,9 +56,10 @@ json_t *outcome_to_json(const struct outcome *outcome)
     for (guint i = 0; i < outcome->runs->len; i++)
         json_array_append_new(runs, run_to_json(run_at(outcome->runs, i)));
     return json_pack("{sI sI ss* sb ss* so* ss* ss* ss* so}", "judging", (json_int_t)outcome->judging, "step",
-                     (json_int_t)outcome->step, "fault", outcome->fault, "passing", outcome->passing, "compile_failure",
-                     outcome->compile_failure, "compile_output_base64", optional_base64(outcome->compile_output), "toolchain",
-                     outcome->toolchain, "identity", outcome->identity, "machine_class", outcome->machine_class, "runs", runs);
+                     (json_int_t)outcome->step, "fault", outcome->fault, "passing", outcome->passing,
+                     "compile_failure", outcome->compile_failure, "compile_output_base64",
+                     optional_base64(outcome->compile_output), "toolchain", outcome->toolchain, "identity",
+                     outcome->identity, "machine_class", outcome->machine_class, "runs", runs);
 }
 
 static bool read_flag(json_t *json, struct run *run, GError **error)

@@ -13,7 +13,7 @@
 #define FREQUENCY_CHANGE 0.08
 #define FREQUENCY_DEVIATIONS 4
 #define SIBLING_SHARE 0.08
-#define MEMORY_SLOWDOWN 0.07
+#define MEMORY_SLOWDOWN 0.08
 #define LOST_SHARE 0.03
 #define LOST_NS (NS_PER_MS / 2)
 #define KERNEL_SHARE 0.4
@@ -69,7 +69,8 @@ static double frequency_level(const struct window *window, double ghz)
 static double weigh_frequency(const struct baseline *baseline, struct run *run)
 {
     const struct window *average = &baseline->windows[SIGNAL_AVG_GHZ];
-    double level = weigh(run, FLAG_FREQUENCY, frequency_level(average, run->avg_ghz), run->avg_ghz, average->usual);
+    double level =
+        weigh(run, FLAG_FREQUENCY, frequency_level(average, run->avg_ghz), run->avg_ghz, average->usual);
     /* A program can move the frequency itself, so it is the host's doing only if it was off beforehand. */
     return level > 1 && frequency_level(&baseline->windows[SIGNAL_START_GHZ], run->start_ghz) > 1 ? level : 0;
 }
@@ -122,7 +123,8 @@ void evidence_assess(const struct baseline *baseline, struct run *run)
         levels[1] = weigh_frequency(baseline, run);
         levels[2] = weigh_sibling(baseline, run);
         levels[3] = weigh_memory(baseline, run);
-        levels[4] = weigh(run, FLAG_THROTTLED, 2 * (double)run->throttle_events, (double)run->throttle_events, 0);
+        levels[4] =
+            weigh(run, FLAG_THROTTLED, 2 * (double)run->throttle_events, (double)run->throttle_events, 0);
         weigh_kernel_share(run);
     }
     /* Only lost time explains a wall clock limit. */
@@ -131,9 +133,11 @@ void evidence_assess(const struct baseline *baseline, struct run *run)
     for (size_t i = 0; i < count; i++)
         run->noise = fmax(run->noise, levels[i]);
     if (run->cycles < 0 && run->cause != CAUSE_NOT_EXECUTABLE)
-        run->flags[FLAG_COUNTERS_INCOMPLETE] =
-            (struct flag){true, (double)MAX(run->task_clock_ns, 0) / NS_PER_MS, (double)run->cpu_ns / NS_PER_MS};
-    run->conditions = run->noise > 1 ? CONDITIONS_DISTURBED : judged ? CONDITIONS_QUIET : CONDITIONS_TOO_SHORT;
+        run->flags[FLAG_COUNTERS_INCOMPLETE] = (struct flag){
+            true, (double)MAX(run->task_clock_ns, 0) / NS_PER_MS, (double)run->cpu_ns / NS_PER_MS};
+    run->conditions = run->noise > 1 ? CONDITIONS_DISTURBED
+                      : judged       ? CONDITIONS_QUIET
+                                     : CONDITIONS_TOO_SHORT;
 }
 
 char *flag_describe(enum flag_kind kind, const struct flag *flag)
@@ -141,35 +145,49 @@ char *flag_describe(enum flag_kind kind, const struct flag *flag)
     double observed = flag->observed, expected = flag->expected;
     switch (kind) {
     case FLAG_FREQUENCY:
-        return g_strdup_printf("The core averaged %.2f GHz, where this machine usually runs at %.2f GHz. Memory keeps "
-                               "its own clock, so the cycles may not compare.", observed, expected);
+        return g_strdup_printf(
+            "The core averaged %.2f GHz, where this machine usually runs at %.2f GHz. Memory keeps "
+            "its own clock, so the cycles may not compare.",
+            observed, expected);
     case FLAG_SMT_CONTENTION:
-        return g_strdup_printf("Something else shared the core's hyperthread for %.0f%% of the run, which adds cycles.",
-                               100 * observed);
+        return g_strdup_printf(
+            "Something else shared the core's hyperthread for %.0f%% of the run, which adds cycles.",
+            100 * observed);
     case FLAG_MEMORY_CONTENTION:
-        return g_strdup_printf("Other work kept the memory busy: a load took %.0f ns instead of the usual %.0f ns. "
-                               "That adds cycles to a program that misses the cache.", observed, expected);
+        return g_strdup_printf(
+            "Other work kept the memory busy: a load took %.0f ns instead of the usual %.0f ns. "
+            "That adds cycles to a program that misses the cache.",
+            observed, expected);
     case FLAG_PREEMPTED:
-        return g_strdup_printf("The program lost its core to other work, or was moved or stopped, for %.1f ms. That "
-                               "costs wall time and leaves cold caches.", observed);
+        return g_strdup_printf(
+            "The program lost its core to other work, or was moved or stopped, for %.1f ms. That "
+            "costs wall time and leaves cold caches.",
+            observed);
     case FLAG_THROTTLED:
         return g_strdup_printf("The processor slowed down %.0f times during the run to cool off.", observed);
     case FLAG_COUNTERS_INCOMPLETE:
-        return g_strdup_printf("The counters did not cover the whole run (task-clock %.1f ms, CPU time %.1f ms), so it "
-                               "cannot be scored.", observed, expected);
+        return g_strdup_printf(
+            "The counters did not cover the whole run (task-clock %.1f ms, CPU time %.1f ms), so it "
+            "cannot be scored.",
+            observed, expected);
     case FLAG_KERNEL_HEAVY:
-        return g_strdup_printf("The program spent %.0f%% of its time in the kernel; more than %.0f%% is unusual. Counted "
-                               "user-space cycles leave that work out.", 100 * observed, 100 * expected);
+        return g_strdup_printf(
+            "The program spent %.0f%% of its time in the kernel; more than %.0f%% is unusual. Counted "
+            "user-space cycles leave that work out.",
+            100 * observed, 100 * expected);
     case FLAG_UNSTABLE:
     case FLAG_KIND_COUNT:
         break;
     }
-    return g_strdup_printf("The repeats differ so much that the score is uncertain by %.1f%%; the machine explains at "
-                           "most %.1f%%. The program's own work may vary.", 100 * observed, 100 * expected);
+    return g_strdup_printf(
+        "The repeats differ so much that the score is uncertain by %.1f%%; the machine explains at "
+        "most %.1f%%. The program's own work may vary.",
+        100 * observed, 100 * expected);
 }
 
 const char *flag_unit(enum flag_kind kind)
 {
-    static const char *const units[FLAG_KIND_COUNT] = {"GHz", "share", "ns", "ms", "events", "ms", "share", "share"};
+    static const char *const units[FLAG_KIND_COUNT] = {"GHz",    "share", "ns",    "ms",
+                                                       "events", "ms",    "share", "share"};
     return units[kind];
 }

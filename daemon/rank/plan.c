@@ -4,8 +4,9 @@
 
 enum {
     STEP_ATTEMPTS_MAX = 4096, /* more than a turn has time for */
-    EXCUSES_MAX = 2,    /* disturbed TLEs, and runs with broken counters, that a test is forgiven */
-    ATTEMPTS_FACTOR = 4 /* a test gets at most this many times its repeats */
+    REPLACING_FACTOR = 2,     /* rounds of replacements lie this much farther apart, to outlast the spell */
+    EXCUSES_MAX = 2,          /* disturbed TLEs, and runs with broken counters, that a test is forgiven */
+    ATTEMPTS_FACTOR = 4       /* a test gets at most this many times its repeats */
 };
 
 /* Shorter rounds are dominated by starting a process, which does not drift. */
@@ -19,7 +20,8 @@ struct tally {
 
 struct plan_rules plan_rules_of(const struct config *config, const struct problem *problem, int64_t repeats)
 {
-    return (struct plan_rules){problem, repeats, config->patience_ms * NS_PER_MS, config->spacing_ms * NS_PER_MS};
+    return (struct plan_rules){problem, repeats, config->patience_ms * NS_PER_MS,
+                               config->spacing_ms * NS_PER_MS};
 }
 
 static GArray *attempts_new(void)
@@ -45,7 +47,8 @@ json_t *attempts_to_json(const GArray *attempts)
     json_t *json = json_array();
     for (guint i = 0; i < MIN(attempts->len, STEP_ATTEMPTS_MAX); i++) {
         const struct attempt *attempt = &g_array_index(attempts, struct attempt, i);
-        json_array_append_new(json, json_pack("[II]", (json_int_t)attempt->test_index, (json_int_t)attempt->repeat));
+        json_array_append_new(
+            json, json_pack("[II]", (json_int_t)attempt->test_index, (json_int_t)attempt->repeat));
     }
     return json;
 }
@@ -82,7 +85,8 @@ static void tally_run(struct tally *tally, const struct run *run, enum metric me
         tally->broken += !usable && run->ruling == RULING_NONE;
     } else if (run->ruling != RULING_NONE || tally->failure) {
         return;
-    } else if (run->verdict == VERDICT_TLE && run->conditions == CONDITIONS_DISTURBED && tally->excused < EXCUSES_MAX) {
+    } else if (run->verdict == VERDICT_TLE && run->conditions == CONDITIONS_DISTURBED &&
+               tally->excused < EXCUSES_MAX) {
         tally->excused++;
     } else {
         tally->failure = run;
@@ -104,8 +108,9 @@ static int64_t patience_spent_ns(const struct plan_rules *rules, const GArray *r
 
 static bool wants_repeat(const struct plan_rules *rules, const struct tally *tally, bool patient)
 {
-    return tally->counted < rules->repeats || (patient && rules->repeats > 1 && tally->quiet < rules->repeats &&
-                                               tally->made < ATTEMPTS_FACTOR * rules->repeats);
+    return tally->counted < rules->repeats ||
+           (patient && rules->repeats > 1 && tally->quiet < rules->repeats &&
+            tally->made < ATTEMPTS_FACTOR * rules->repeats);
 }
 
 /* Noise comes in spells, so rounds of runs that are long enough to feel it are spread out in time. Rounds
@@ -120,7 +125,10 @@ static void pace(const struct plan_rules *rules, const GArray *runs, int64_t rou
     }
     guint count = plan->next->len;
     if (longest_ns >= SHORTEST_SPACED_NS)
-        plan->wait_ns = last_round == round ? 0 : MAX(rules->spacing_ns - last_round_ns, 0);
+        plan->wait_ns =
+            last_round == round
+                ? 0
+                : MAX(rules->spacing_ns * (round < rules->repeats ? 1 : REPLACING_FACTOR) - last_round_ns, 0);
     else if (!rules->interleaved && count == rules->problem->test_count)
         for (int64_t later = round + 1; later < rules->repeats; later++)
             for (guint i = 0; i < count; i++)
@@ -135,7 +143,8 @@ static void plan_repeats(const struct plan_rules *rules, const GArray *runs, con
     int64_t round = INT64_MAX;
     for (size_t i = 0; i < rules->problem->test_count; i++) {
         plan->unmeasurable |= tallies[i].broken > EXCUSES_MAX && tallies[i].counted == 0;
-        if (!wants_repeat(rules, &tallies[i], patient) || tallies[i].broken > EXCUSES_MAX || tallies[i].made > round)
+        if (!wants_repeat(rules, &tallies[i], patient) || tallies[i].broken > EXCUSES_MAX ||
+            tallies[i].made > round)
             continue;
         if (tallies[i].made < round)
             g_array_set_size(plan->next, 0);

@@ -25,11 +25,12 @@ static bool is_second_chance(const struct entry *entry, const struct ranking_fil
     return entry->copied_us >= filter->from_us;
 }
 
-struct ranking *ranking_make(const GArray *entries, const struct ranking_filter *filter, size_t contestant_count)
+struct ranking *ranking_make(const GArray *entries, const struct ranking_filter *filter,
+                             size_t contestant_count)
 {
     struct ranking *ranking = g_atomic_rc_box_new(struct ranking);
-    *ranking = (struct ranking){*filter, g_array_new(false, false, sizeof(struct placing)), 0, contestant_count,
-                                g_new0(guint32, contestant_count)};
+    *ranking = (struct ranking){*filter, g_array_new(false, false, sizeof(struct placing)), 0,
+                                contestant_count, g_new0(guint32, contestant_count)};
     const struct entry *leader = NULL;
     int64_t rank = 0;
     for (guint i = 0; i < entries->len; i++) {
@@ -40,7 +41,7 @@ struct ranking *ranking_make(const GArray *entries, const struct ranking_filter 
         guint32 *best = &ranking->best[entry->contestant->index];
         if (entry->stale || (!filter->all && (*best || is_second_chance(entry, filter))))
             continue;
-        if (!leader || entry->reach > leader->high) {
+        if (!leader || !interval_ties(&leader->interval, &entry->interval)) {
             leader = entry;
             rank = ranking->placings->len + 1;
         }
@@ -65,7 +66,8 @@ void ranking_unref(struct ranking *ranking)
 
 const struct placing *ranking_find(const struct ranking *ranking, const struct contestant *contestant)
 {
-    bool placed = contestant && contestant->index < ranking->contestant_count && ranking->best[contestant->index];
+    bool placed =
+        contestant && contestant->index < ranking->contestant_count && ranking->best[contestant->index];
     return placed ? placing_at(ranking, ranking->best[contestant->index] - 1) : NULL;
 }
 
@@ -92,7 +94,8 @@ GArray *standings_make(const GPtrArray *rankings, size_t contestant_count)
         for (guint j = 0; j < ranking->placings->len; j++) {
             const struct placing *placing = placing_at(ranking, j);
             totals[placing->contestant->index].contestant = placing->contestant;
-            totals[placing->contestant->index].points += round(ranking_points(ranking, placing) / POINTS_UNIT);
+            totals[placing->contestant->index].points +=
+                round(ranking_points(ranking, placing) / POINTS_UNIT);
         }
     }
     GArray *standings = g_array_new(false, false, sizeof(struct standing));

@@ -4,6 +4,8 @@
  * chain: an entry that is close only to the group's last member starts a new group. */
 #pragma once
 
+#include "daemon/rank/score.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,7 +18,8 @@ struct contestant {
 
 struct entry {
     int64_t submission, judging, created_us;
-    int64_t value, reach, high;
+    int64_t value;
+    struct interval interval;
     const struct contestant *contestant;
     const char *language; /* interned */
     int64_t copied_us;    /* when the contestant last sent the same program before, or -1 */
@@ -47,7 +50,8 @@ struct ranking {
 
 int entry_compare(const void *a, const void *b);
 /* `entries` are sorted. */
-struct ranking *ranking_make(const GArray *entries, const struct ranking_filter *filter, size_t contestant_count);
+struct ranking *ranking_make(const GArray *entries, const struct ranking_filter *filter,
+                             size_t contestant_count);
 void ranking_unref(struct ranking *ranking);
 typedef struct ranking Ranking;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_unref)

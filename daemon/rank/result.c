@@ -5,7 +5,8 @@ const char *const status_names[] = {"queued", "running", "measuring", "done", NU
 struct result result_of_failure(enum verdict verdict, const char *reason)
 {
     /* A checker's last words may quote the test. */
-    const char *public_reason = verdict == VERDICT_JE ? "the judge failed, through no fault of the submission" : reason;
+    const char *public_reason =
+        verdict == VERDICT_JE ? "the judge failed, through no fault of the submission" : reason;
     return (struct result){STATUS_DONE, verdict, g_strdup(reason), g_strdup(public_reason)};
 }
 
@@ -13,18 +14,24 @@ static void blame(const struct problem *problem, const struct run *run, struct r
 {
     const struct test *test = &problem->tests[run->test_index];
     result->verdict = run->verdict;
-    result->reason = g_strdup_printf("test '%s': %s", test->name, run->reason ? run->reason : cause_text(run->cause));
-    result->public_reason = test->sample ? g_strdup(result->reason) : g_strdup_printf("a secret test: %s", cause_text(run->cause));
+    result->reason =
+        g_strdup_printf("test '%s': %s", test->name, run->reason ? run->reason : cause_text(run->cause));
+    result->public_reason = test->sample ? g_strdup(result->reason)
+                                         : g_strdup_printf("a secret test: %s", cause_text(run->cause));
 }
 
 struct result result_of_runs(const struct plan_rules *rules, GArray *runs)
 {
     struct plan plan = plan_make(rules, runs);
-    struct result result = {plan.first_pass ? STATUS_RUNNING : plan.next->len ? STATUS_MEASURING : STATUS_DONE, VERDICT_AC};
+    struct result result = {plan.first_pass  ? STATUS_RUNNING
+                            : plan.next->len ? STATUS_MEASURING
+                                             : STATUS_DONE,
+                            VERDICT_AC};
     for (guint i = 0; i < runs->len; i++)
         run_at(runs, i)->scored = false;
     if (plan.unmeasurable) {
-        result = result_of_failure(VERDICT_JE, "the counters missed part of every run of a test, so it cannot be scored");
+        result = result_of_failure(VERDICT_JE,
+                                   "the counters missed part of every run of a test, so it cannot be scored");
     } else if (plan.failure && !plan.first_pass) {
         blame(rules->problem, plan.failure, &result);
     } else if (!plan.first_pass) {

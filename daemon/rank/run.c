@@ -7,13 +7,13 @@
 const char *const verdict_names[] = {"AC", "WA", "TLE", "MLE", "OLE", "RTE", "SV", "CE", "JE", NULL};
 const char *const cycles_source_names[] = {"pmu", "estimated", NULL};
 const char *const ruling_names[] = {"rerun", "void", NULL};
-const char *const flag_kind_names[] = {"frequency", "smt_contention",      "memory_contention", "preempted",
-                                       "throttled", "counters_incomplete", "kernel_heavy",      "unstable",
-                                       NULL};
+const char *const flag_kind_names[] = {"frequency",    "smt_contention", "memory_contention",
+                                       "preempted",    "throttled",      "counters_incomplete",
+                                       "kernel_heavy", "unstable",       NULL};
 static const char *const smt_source_names[] = {"pmu", "sibling", "probe", NULL};
 static const char *const conditions_names[] = {"quiet", "disturbed", "too_short", NULL};
-static const char *const cause_names[] = {"none",      "wrong_output", "cpu_limit",      "wall_limit",
-                                          "memory_limit", "output_limit", "exit_code", "signal",
+static const char *const cause_names[] = {"none",           "wrong_output",   "cpu_limit", "wall_limit",
+                                          "memory_limit",   "output_limit",   "exit_code", "signal",
                                           "not_executable", "forbidden_call", NULL};
 
 static const struct {

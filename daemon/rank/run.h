@@ -4,7 +4,17 @@
 #include "daemon/base/json.h"
 #include "daemon/problem/problem.h"
 
-enum verdict { VERDICT_AC, VERDICT_WA, VERDICT_TLE, VERDICT_MLE, VERDICT_OLE, VERDICT_RTE, VERDICT_SV, VERDICT_CE, VERDICT_JE };
+enum verdict {
+    VERDICT_AC,
+    VERDICT_WA,
+    VERDICT_TLE,
+    VERDICT_MLE,
+    VERDICT_OLE,
+    VERDICT_RTE,
+    VERDICT_SV,
+    VERDICT_CE,
+    VERDICT_JE
+};
 extern const char *const verdict_names[];
 
 /* The kind of reason behind a run's verdict. Unlike the reason itself, it tells nothing of the test. */
@@ -60,7 +70,8 @@ struct run {
     int64_t core, ended_us;
 
     enum cycles_source cycles_source;
-    int64_t cycles, kernel_cycles, ref_cycles, instructions, branches, branch_misses, cache_references, cache_misses;
+    int64_t cycles, kernel_cycles, ref_cycles, instructions, branches, branch_misses, cache_references,
+        cache_misses;
     int64_t one_thread_active, smt_companion;
     int64_t task_clock_ns, cpu_ns, user_ns, system_ns, wall_ns;
     int64_t peak_memory_bytes, page_faults, context_switches, migrations;

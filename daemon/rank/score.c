@@ -5,21 +5,33 @@
 
 #include <math.h>
 
-/* The parts of an interval's half-width. */
-#define SCATTER_FACTOR 2.5  /* standard errors of the repeats */
-#define DRIFT 0.005         /* of any program, from one measurement to the next */
-#define MEMORY_DRIFT 0.03   /* more, for one whose memory is far beyond the caches */
-#define NOISE_EFFECT 0.01   /* more, for each unit of noise in the scored runs */
-#define LONE_RUN_SCATTER 0.02
-#define START_UP_NS (60 * NS_PER_US) /* of each test, where the metric includes the kernel's work */
+/* The parts of an interval's half-width that no program can change, as shares of the score. */
+#define DRIFT 0.005 /* from one measurement to the next */
 #define TASK_CLOCK_DRIFT 0.03
 #define INSTRUCTION_DRIFT 0.0001
-/* Scatter beyond this, and beyond what noise explains, is the program's own. */
+#define START_UP_NS (60 * NS_PER_US) /* of each test, where the metric includes the kernel's work */
+#define SIBLING_EFFECT 0.7           /* of a sibling that is busy all the time */
+#define SIBLING_UNSEEN 0.01          /* the share that a probe shows with an idle one */
+#define NOISE_EFFECT 0.002           /* of each unit of noise */
+#define NOISE_USUAL 0.5
+#define NOISE_MAX 4
+
+/* The parts that depend on the program. */
+#define SCATTER_FACTOR 2.5 /* standard errors of the repeats */
+#define LONE_RUN_SCATTER 0.02
+/* What other tenants' use of the last cache, and the luck of its pages, do to one that lives in that cache.
+ */
+#define MEMORY_DRIFT 0.12
+#define MEMORY_DRIFT_IF_STEADY 0.045
+#define MEMORY_DRIFT_DEVIATIONS 6
+#define BARE_METAL_SHARE 0.25
+/* Scatter beyond this, and beyond what the rest explains, is the program's own doing. */
 #define SCATTER_MAX 0.04
 
 struct sums {
-    double value, variance, drift, noise, farthest;
+    double value, variance, drift, noise, memory_drift, memory_noise, farthest;
     double cycles, instructions, task_clock_ns, ghz_ns;
+    bool repeated;
 };
 
 /* By test, and within a test the quietest first. The figure itself plays no part in the choice. */
@@ -53,20 +65,43 @@ static double deviation(const double *values, size_t count, double centre)
     return count < 4 ? plain : fmin(plain, 2 * robust_deviation(values, count));
 }
 
-static double drift_of(const struct run *run, enum metric metric, double value)
+static double drift_of(const struct run *run, enum metric metric)
 {
-    if (metric == METRIC_INSTRUCTIONS)
-        return INSTRUCTION_DRIFT * value;
-    double beyond_cache = log2(fmax((double)run->peak_memory_bytes / MIB, 1)) / 5;
-    double share = DRIFT + MEMORY_DRIFT * fmin(beyond_cache, 1) + (metric == METRIC_TASK_CLOCK ? TASK_CLOCK_DRIFT : 0);
     bool has_kernel = metric != METRIC_CYCLES || run->cycles_source == CYCLES_ESTIMATED;
     double start_up_ns = has_kernel ? START_UP_NS : START_UP_NS / 20.0;
-    return value * (share + fmin(start_up_ns / (double)MAX(run->task_clock_ns, 1), 0.3));
+    return DRIFT + (metric == METRIC_TASK_CLOCK ? TASK_CLOCK_DRIFT : 0) +
+           fmin(start_up_ns / (double)MAX(run->task_clock_ns, 1), 0.3);
 }
 
-static void add_test(struct run *const *runs, size_t count, enum metric metric, struct sums *sums, struct score *score)
+/* Scatter averages out over tests. Drift and noise act on all of them alike. */
+static void add_uncertainty(struct run *const *runs, size_t count, enum metric metric, double value,
+                            double scatter, struct sums *sums)
 {
-    double sorted[REPEATS_MAX], noise = 0, ghz = 0;
+    sums->variance += scatter * scatter / (double)count;
+    sums->repeated |= count > 1;
+    if (metric == METRIC_INSTRUCTIONS) {
+        sums->drift += INSTRUCTION_DRIFT * value;
+        return;
+    }
+    /* From 0 at 1 MiB to 1 at 32 MiB. */
+    double exposure = fmin(log2(fmax((double)runs[0]->peak_memory_bytes / MIB, 1)) / 5, 1);
+    bool bare_metal = runs[0]->cycles_source == CYCLES_PMU && isnan(runs[0]->memory_latency_ns);
+    double most = MEMORY_DRIFT * exposure * (bare_metal ? BARE_METAL_SHARE : 1) * value;
+    sums->drift += drift_of(runs[0], metric) * value;
+    sums->memory_drift += fmin(fmax(MEMORY_DRIFT_DEVIATIONS * scatter, MEMORY_DRIFT_IF_STEADY * value), most);
+    for (size_t i = 0; i < count; i++) {
+        double part = value / (double)count, noise = runs[i]->noise;
+        sums->noise += part * (SIBLING_EFFECT * fmax(runs[i]->smt_share - SIBLING_UNSEEN, 0) +
+                               NOISE_EFFECT * fmin(noise, NOISE_MAX));
+        sums->memory_noise +=
+            part * MEMORY_DRIFT * exposure * exposure * fmin(fmax(noise - NOISE_USUAL, 0), NOISE_MAX);
+    }
+}
+
+static void add_test(struct run *const *runs, size_t count, enum metric metric, struct sums *sums,
+                     struct score *score)
+{
+    double sorted[REPEATS_MAX], ghz = 0;
     sums->cycles += median_of(runs, count, METRIC_CYCLES, sorted);
     sums->instructions += median_of(runs, count, METRIC_INSTRUCTIONS, sorted);
     double task_clock_ns = median_of(runs, count, METRIC_TASK_CLOCK, sorted);
@@ -75,7 +110,6 @@ static void add_test(struct run *const *runs, size_t count, enum metric metric, 
         struct run *run = runs[i];
         double distance = fabs((double)run_metric(run, metric) - value);
         run->scored = true;
-        noise += run->noise / (double)count;
         ghz += run->avg_ghz / (double)count;
         score->peak_memory_bytes = MAX(score->peak_memory_bytes, run->peak_memory_bytes);
         if (distance >= sums->farthest) {
@@ -86,10 +120,7 @@ static void add_test(struct run *const *runs, size_t count, enum metric metric, 
     sums->value += value;
     sums->task_clock_ns += task_clock_ns;
     sums->ghz_ns += ghz * task_clock_ns;
-    /* Scatter averages out over tests. Drift and noise act on all of them alike. */
-    sums->variance += pow(deviation(sorted, count, value), 2) / (double)count;
-    sums->drift += drift_of(runs[0], metric, value);
-    sums->noise += metric == METRIC_INSTRUCTIONS ? 0 : value * NOISE_EFFECT * fmin(noise * noise, 30);
+    add_uncertainty(runs, count, metric, value, deviation(sorted, count, value), sums);
 }
 
 static int64_t whole(double figure)
@@ -99,13 +130,15 @@ static int64_t whole(double figure)
 
 static void finish(const struct sums *sums, struct score *score)
 {
-    double scatter = SCATTER_FACTOR * sqrt(sums->variance), steady = hypot(sums->drift, sums->noise);
-    double explained = SCATTER_MAX * sums->value + steady;
+    double scatter = SCATTER_FACTOR * sqrt(sums->variance),
+           steady = hypot(sums->drift + sums->memory_drift, sums->noise + sums->memory_noise);
+    double explained = SCATTER_MAX * sums->value + steady, half = hypot(scatter, steady);
     score->value = whole(sums->value);
-    score->low = whole(sums->value - hypot(scatter, steady));
-    score->high = whole(sums->value + hypot(scatter, steady));
-    score->reach = whole(sums->value - hypot(fmin(scatter, explained), steady));
-    score->unstable = (struct flag){scatter > explained, scatter / sums->value, explained / sums->value};
+    score->interval =
+        (struct interval){whole(sums->value - half), whole(sums->value - hypot(sums->drift, sums->noise)),
+                          whole(sums->value + half)};
+    score->unstable =
+        (struct flag){sums->repeated && scatter > explained, scatter / sums->value, explained / sums->value};
     score->cycles = whole(sums->cycles);
     score->instructions = whole(sums->instructions);
     score->task_clock_ns = whole(sums->task_clock_ns);
@@ -140,4 +173,9 @@ bool score_compute(const struct plan_rules *rules, GArray *runs, struct score *r
     finish(&sums, &score);
     *ret_score = score;
     return true;
+}
+
+bool interval_ties(const struct interval *leader, const struct interval *other)
+{
+    return MAX(other->low, other->reach - (leader->reach - leader->low)) <= leader->high;
 }

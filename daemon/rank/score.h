@@ -6,11 +6,19 @@
 /* Changes whenever scores stop being comparable with those computed before. */
 enum { SCORE_METHOD = 1 };
 
+struct interval {
+    int64_t low;
+    int64_t reach; /* what `low` would be without the parts that depend on the program */
+    int64_t high;
+};
+
+/* Whether the two overlap. The other's own part counts only as far as the leader's does, so that a program
+ * cannot reach the leader by making its interval wide. */
+bool interval_ties(const struct interval *leader, const struct interval *other);
+
 struct score {
-    int64_t value, low, high; /* in the problem's metric */
-    /* The lowest that ties may take the value to be. It is above `low` only for an unstable program,
-     * which must not reach a leader by making its own interval wide. */
-    int64_t reach;
+    int64_t value; /* in the problem's metric */
+    struct interval interval;
     struct flag unstable;
     const struct run *least_stable; /* the scored run that is farthest from its fellows */
 

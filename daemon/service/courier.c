@@ -4,7 +4,6 @@
 #include "daemon/base/log.h"
 #include "daemon/store/deliveries.h"
 
-
 enum { SENDERS = 16 };
 #define RETRY_MAX_US G_TIME_SPAN_HOUR
 
@@ -27,30 +26,37 @@ bool courier_check_url(const struct config *config, const char *url, GError **er
     for (char **allowed = config->callback_hosts; allowed && *allowed; allowed++)
         if (!g_ascii_strcasecmp(*allowed, host) || !g_ascii_strcasecmp(*allowed, both))
             return true;
-    return error_set(error, ERROR_INVALID, "callback_url: %s is not on the allowlist, which is [callbacks] allow in the configuration", both);
+    return error_set(
+        error, ERROR_INVALID,
+        "callback_url: %s is not on the allowlist, which is [callbacks] allow in the configuration", both);
 }
 
 const char *courier_secret(const struct service *service)
 {
-    return service->config->callback_secret ? service->config->callback_secret : get_text(service->store->settings, "callback_secret");
+    return service->config->callback_secret ? service->config->callback_secret
+                                            : get_text(service->store->settings, "callback_secret");
 }
 
 static bool send_one(struct service *service, const json_t *delivery, GError **error)
 {
     struct db *db = db_read(service->store->database);
-    struct callback_message message = service->hooks.callback_message(service, db, get_count(delivery, "submission"));
+    struct callback_message message =
+        service->hooks.callback_message(service, db, get_count(delivery, "submission"));
     json_auto_t *body = db_end_with(db, message.body, error);
     if (!body || !courier_check_url(service->config, get_text(delivery, "url"), error))
         return false;
     const char *secret = courier_secret(service);
-    g_autofree char *text = json_compact(body), *time = g_strdup_printf("%" PRId64, g_get_real_time() / G_USEC_PER_SEC);
+    g_autofree char *text = json_compact(body),
+                    *time = g_strdup_printf("%" PRId64, g_get_real_time() / G_USEC_PER_SEC);
     g_autofree char *signed_text = g_strjoin(".", time, text, NULL);
-    g_autofree char *mac = g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)secret, strlen(secret), signed_text, -1);
+    g_autofree char *mac =
+        g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)secret, strlen(secret), signed_text, -1);
     g_autofree char *signature = g_strdup_printf("Cyclejudge-Signature: t=%s,v1=%s", time, mac);
     g_autofree char *id = g_strdup_printf("Cyclejudge-Delivery: %" PRId64, get_count(delivery, "id"));
     g_autoptr(Client) client = client_new("", NULL);
-    const struct call call = {message.method, get_text(delivery, "url"), (const char *[]){signature, id, NULL}, .text = text,
-                              .ignore_reply = true, .timeout_s = CALLBACK_TIMEOUT_S};
+    const struct call call = {
+        message.method, get_text(delivery, "url"), (const char *[]){signature, id, NULL},
+        .text = text,   .ignore_reply = true,      .timeout_s = CALLBACK_TIMEOUT_S};
     json_auto_t *reply = client_call(client, &call, error);
     return reply != NULL;
 }
@@ -68,11 +74,12 @@ static void deliver(void *item, void *pointer)
     if (delivered)
         deliveries_succeeded(db, id);
     else
-        deliveries_failed(db, id, error->message, attempts + 1 < CALLBACK_ATTEMPTS ? g_get_real_time() + wait_us : -1);
+        deliveries_failed(db, id, error->message,
+                          attempts + 1 < CALLBACK_ATTEMPTS ? g_get_real_time() + wait_us : -1);
     if (!db_end(db, NULL))
         g_usleep(G_USEC_PER_SEC);
-    log_event(delivered ? "callback_delivered" : "callback_failed", "{sO ss*}", "submission", json_object_get(delivery, "submission"),
-              "error", delivered ? NULL : error->message);
+    log_event(delivered ? "callback_delivered" : "callback_failed", "{sO ss*}", "submission",
+              json_object_get(delivery, "submission"), "error", delivered ? NULL : error->message);
     g_mutex_lock(&courier->lock);
     g_hash_table_remove(courier->sending, &id);
     g_mutex_unlock(&courier->lock);

@@ -25,7 +25,8 @@ static bool commit(struct service *service, const struct outcome *outcome, struc
         if (service_commit(service, outcome, ret_next, &error))
             return true;
         if (first)
-            log_event("commit_failed", "{sI ss}", "judging", (json_int_t)outcome->judging, "error", error->message);
+            log_event("commit_failed", "{sI ss}", "judging", (json_int_t)outcome->judging, "error",
+                      error->message);
         if (error_code(error) != ERROR_DISK_FULL || service->stopping)
             return false;
         g_usleep(PAUSE_US);
@@ -36,11 +37,14 @@ static void take_turn(struct hand *hand, struct lane *lane, const struct ticket 
 {
     struct service *service = hand->service;
     const struct toolchain *toolchain = toolchain_require(service->judge, ticket->need.language, NULL);
-    struct claimant claimant = {service->judge->machine_class, toolchain ? toolchain->version : NULL, !service->fleet};
+    struct claimant claimant = {service->judge->machine_class, toolchain ? toolchain->version : NULL,
+                                !service->fleet};
     struct ticket next;
     g_autoptr(GError) error = NULL;
     g_autoptr(Job) job = judgings_claim(service->store, ticket->judging, &claimant, &next, &error);
-    g_autoptr(Outcome) outcome = !job ? NULL : hand->core == BOX_SERVICE_CORE ? job_build(lane, job) : job_run(lane, job);
+    g_autoptr(Outcome) outcome = !job                             ? NULL
+                                 : hand->core == BOX_SERVICE_CORE ? job_build(lane, job)
+                                                                  : job_run(lane, job);
     if (job && !outcome) {
         queue_release_built(service->queue, ticket);
         return;
@@ -51,7 +55,8 @@ static void take_turn(struct hand *hand, struct lane *lane, const struct ticket 
         next = *ticket;
         next.delay_us = PAUSE_US;
     }
-    queue_release(service->queue, ticket->judging, &next, outcome && !outcome->fault ? STAGE_BUILT : STAGE_UNBUILT);
+    queue_release(service->queue, ticket->judging, &next,
+                  outcome && !outcome->fault ? STAGE_BUILT : STAGE_UNBUILT);
     /* What stopped this step would stop the next one too. */
     if (error || (outcome && outcome->passing && !service->stopping))
         g_usleep(PAUSE_US);
@@ -104,7 +109,8 @@ struct crew *crew_start(struct service *service)
     crew->hands = g_ptr_array_new_with_free_func(g_free);
     for_each_cpu(core, &cores->measuring)
         hire(crew, service, core, (struct taker){STAGE_BUILT});
-    int64_t lanes = crew->hands->len, builders = service->config->compilers ? service->config->compilers : CPU_COUNT(&cores->service);
+    int64_t lanes = crew->hands->len,
+            builders = service->config->compilers ? service->config->compilers : CPU_COUNT(&cores->service);
     for (int64_t i = 0; lanes > 0 && i < builders; i++)
         hire(crew, service, BOX_SERVICE_CORE, (struct taker){STAGE_UNBUILT, .ahead_max = 2 * lanes});
     return crew;

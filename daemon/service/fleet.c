@@ -6,7 +6,6 @@
 #include "daemon/queue/wire.h"
 #include "daemon/store/workers.h"
 
-
 enum { LOOK_PERIOD_US = 250000 };
 
 struct lease {
@@ -66,7 +65,8 @@ const struct ability *fleet_local_ability(struct fleet *fleet)
     if (g_once_init_enter(&fleet->local_tested)) {
         struct judge *judge = fleet->service->judge;
         json_auto_t *host = judge_describe(judge);
-        fleet->local = (struct ability){g_intern_string(judge->machine_class), toolchains_offered(judge), json_incref(json_object_get(host, "metrics"))};
+        fleet->local = (struct ability){g_intern_string(judge->machine_class), toolchains_offered(judge),
+                                        json_incref(json_object_get(host, "metrics"))};
         g_mutex_lock(&fleet->lock);
         fleet->has_local = true;
         g_mutex_unlock(&fleet->lock);
@@ -78,7 +78,8 @@ const struct ability *fleet_local_ability(struct fleet *fleet)
 static bool meets(const struct ability *ability, const struct need *need, bool exactly)
 {
     return ability_meets(ability, need) &&
-           (!exactly || !need->toolchain || !g_strcmp0(need->toolchain, ability_toolchain(ability, need->language)));
+           (!exactly || !need->toolchain ||
+            !g_strcmp0(need->toolchain, ability_toolchain(ability, need->language)));
 }
 
 static bool anyone_meets(struct fleet *fleet, const struct need *need, bool exactly)
@@ -107,7 +108,8 @@ struct offer {
 static bool pool_can_do(const struct need *need, void *pointer)
 {
     const struct offer *offer = pointer;
-    return meets(&offer->pool->ability, need, true) || (meets(&offer->pool->ability, need, false) && !anyone_meets(offer->fleet, need, true));
+    return meets(&offer->pool->ability, need, true) ||
+           (meets(&offer->pool->ability, need, false) && !anyone_meets(offer->fleet, need, true));
 }
 
 static int64_t lease_end_us(const struct fleet *fleet)
@@ -124,7 +126,8 @@ static struct pool *lease_next(struct fleet *fleet, int64_t *ret_number)
         struct offer offer = {fleet, item->data};
         struct ticket ticket;
         if (offer.pool->leases >= pool_capacity(&fleet->roster, offer.pool) ||
-            !queue_take(fleet->service->queue, &(struct taker){STAGE_UNBUILT | STAGE_BUILT, 0, pool_can_do, &offer}, &ticket))
+            !queue_take(fleet->service->queue,
+                        &(struct taker){STAGE_UNBUILT | STAGE_BUILT, 0, pool_can_do, &offer}, &ticket))
             continue;
         struct lease *lease = g_new(struct lease, 1);
         *lease = (struct lease){fleet->next_number++, ticket, offer.pool, NULL, lease_end_us(fleet)};
@@ -142,7 +145,8 @@ static void end_lease(struct fleet *fleet, int64_t number, const struct ticket *
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
     const struct lease *lease = g_hash_table_lookup(fleet->leases, &number);
     if (lease)
-        queue_release(fleet->service->queue, lease->ticket.judging, next ? next : &lease->ticket, STAGE_UNBUILT);
+        queue_release(fleet->service->queue, lease->ticket.judging, next ? next : &lease->ticket,
+                      STAGE_UNBUILT);
     g_hash_table_remove(fleet->leases, &number);
 }
 
@@ -155,7 +159,8 @@ static void expire_leases(struct fleet *fleet, bool all_unclaimed)
     for (struct lease *lease; g_hash_table_iter_next(&iterator, NULL, (void **)&lease);) {
         if (lease->until_us > g_get_monotonic_time() && (lease->worker || !all_unclaimed))
             continue;
-        log_event("lease_expired", "{sI ss?}", "judging", (json_int_t)lease->ticket.judging, "worker", lease->worker);
+        log_event("lease_expired", "{sI ss?}", "judging", (json_int_t)lease->ticket.judging, "worker",
+                  lease->worker);
         queue_release(fleet->service->queue, lease->ticket.judging, &lease->ticket, STAGE_UNBUILT);
         g_hash_table_iter_remove(&iterator);
     }
@@ -179,7 +184,8 @@ static void *dispatch(void *pointer)
         g_autoptr(GError) error = NULL;
         if (!pool) {
             queue_wait(service->queue, generation, look_us);
-        } else if (!broker_publish(fleet->broker, get_text(service->store->settings, "instance"), pool->name, number, &error)) {
+        } else if (!broker_publish(fleet->broker, get_text(service->store->settings, "instance"), pool->name,
+                                   number, &error)) {
             log_event("publish_failed", "{ss}", "error", error->message);
             end_lease(fleet, number, NULL);
             g_usleep(LOOK_PERIOD_US);
@@ -204,7 +210,8 @@ void fleet_add_languages(struct fleet *fleet, json_t *languages)
     g_autoptr(GList) workers = g_hash_table_get_values(fleet->roster.workers);
     for (const GList *item = workers; item; item = item->next)
         if (worker_is_live(&fleet->roster, item->data))
-            json_object_update_missing(languages, ((const struct worker *)item->data)->pool->ability.languages);
+            json_object_update_missing(languages,
+                                       ((const struct worker *)item->data)->pool->ability.languages);
 }
 
 json_t *fleet_describe(struct fleet *fleet)
@@ -213,7 +220,8 @@ json_t *fleet_describe(struct fleet *fleet)
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(fleet->roster.workers), (GCompareFunc)strcmp);
     json_t *workers = json_array();
     for (const GList *item = names; item; item = item->next)
-        json_array_append_new(workers, worker_describe(&fleet->roster, g_hash_table_lookup(fleet->roster.workers, item->data)));
+        json_array_append_new(
+            workers, worker_describe(&fleet->roster, g_hash_table_lookup(fleet->roster.workers, item->data)));
     return json_pack("{so sb}", "workers", workers, "broker_connected", broker_is_connected(fleet->broker));
 }
 
@@ -248,17 +256,20 @@ json_t *fleet_report(struct fleet *fleet, const char *name, json_t *report, GErr
         return NULL;
     worker->drained = known ? worker->drained : drained;
     for (size_t i = 0; i < json_array_size(held); i++) {
-        struct lease *lease = g_hash_table_lookup(fleet->leases, &(int64_t){json_integer_value(json_array_get(held, i))});
+        struct lease *lease =
+            g_hash_table_lookup(fleet->leases, &(int64_t){json_integer_value(json_array_get(held, i))});
         if (lease && !g_strcmp0(lease->worker, name))
             lease->until_us = lease_end_us(fleet);
     }
     queue_wake(service->queue);
-    return json_pack("{ss ss sb sI sI}", "instance", get_text(service->store->settings, "instance"), "pool", worker->pool->name, "active",
-                     worker_is_active(&fleet->roster, worker), "lease_ms", (json_int_t)service->config->lease_ms, "reference_s",
+    return json_pack("{ss ss sb sI sI}", "instance", get_text(service->store->settings, "instance"), "pool",
+                     worker->pool->name, "active", worker_is_active(&fleet->roster, worker), "lease_ms",
+                     (json_int_t)service->config->lease_ms, "reference_s",
                      (json_int_t)service->config->reference_s);
 }
 
-static bool take_lease(struct fleet *fleet, int64_t number, const char *name, int64_t *ret_judging, struct claimant *ret_claimant, GError **error)
+static bool take_lease(struct fleet *fleet, int64_t number, const char *name, int64_t *ret_judging,
+                       struct claimant *ret_claimant, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
     struct lease *lease = g_hash_table_lookup(fleet->leases, &number);
@@ -270,7 +281,8 @@ static bool take_lease(struct fleet *fleet, int64_t number, const char *name, in
     lease->worker = g_strdup(name);
     lease->until_us = lease_end_us(fleet);
     *ret_judging = lease->ticket.judging;
-    *ret_claimant = (struct claimant){lease->pool->ability.machine_class, ability_toolchain(&lease->pool->ability, lease->ticket.need.language)};
+    *ret_claimant = (struct claimant){lease->pool->ability.machine_class,
+                                      ability_toolchain(&lease->pool->ability, lease->ticket.need.language)};
     return true;
 }
 
@@ -291,7 +303,8 @@ json_t *fleet_claim(struct fleet *fleet, int64_t ticket, const char *name, GErro
         return NULL;
     }
     end_lease(fleet, ticket, &next);
-    g_set_error(error, ERROR_DOMAIN, ERROR_CONFLICT, "ticket %" PRId64 " has no job for this worker any more", ticket);
+    g_set_error(error, ERROR_DOMAIN, ERROR_CONFLICT, "ticket %" PRId64 " has no job for this worker any more",
+                ticket);
     return NULL;
 }
 

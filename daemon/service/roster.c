@@ -9,8 +9,9 @@
 /* One stray reading is noise; this many in a row are drift. */
 enum { DRIFT_READINGS = 3, WORKERS_MAX = 10000 };
 
-#define for_each_worker(worker, roster) \
-    for (GHashTableIter iterator, *once = (g_hash_table_iter_init(&iterator, (roster)->workers), &iterator); g_hash_table_iter_next(once, NULL, (void **)&(worker));)
+#define for_each_worker(worker, roster)                                                                      \
+    for (GHashTableIter iterator, *once = (g_hash_table_iter_init(&iterator, (roster)->workers), &iterator); \
+         g_hash_table_iter_next(once, NULL, (void **)&(worker));)
 
 bool ability_meets(const struct ability *ability, const struct need *need)
 {
@@ -53,7 +54,8 @@ void roster_clear(struct roster *roster)
     g_hash_table_unref(roster->pools);
 }
 
-static struct pool *pool_of(struct roster *roster, const char *machine_class, json_t *languages, json_t *metrics)
+static struct pool *pool_of(struct roster *roster, const char *machine_class, json_t *languages,
+                            json_t *metrics)
 {
     json_auto_t *identity = json_pack("[sOO]", machine_class, languages, metrics);
     g_autofree char *text = json_dumps(identity, JSON_SORT_KEYS);
@@ -62,7 +64,8 @@ static struct pool *pool_of(struct roster *roster, const char *machine_class, js
     struct pool *pool = g_hash_table_lookup(roster->pools, fresh->name);
     if (pool)
         return pool;
-    fresh->ability = (struct ability){g_intern_string(machine_class), json_incref(languages), json_incref(metrics)};
+    fresh->ability =
+        (struct ability){g_intern_string(machine_class), json_incref(languages), json_incref(metrics)};
     g_hash_table_insert(roster->pools, fresh->name, fresh);
     return g_steal_pointer(&fresh);
 }
@@ -74,7 +77,8 @@ bool worker_is_live(const struct roster *roster, const struct worker *worker)
 
 static bool is_classmate(const struct roster *roster, const struct worker *worker, const struct worker *other)
 {
-    return worker_is_live(roster, other) && other->pool->ability.machine_class == worker->pool->ability.machine_class;
+    return worker_is_live(roster, other) &&
+           other->pool->ability.machine_class == worker->pool->ability.machine_class;
 }
 
 bool worker_is_active(const struct roster *roster, const struct worker *worker)
@@ -82,9 +86,8 @@ bool worker_is_active(const struct roster *roster, const struct worker *worker)
     if (!worker_is_live(roster, worker) || worker->drained || !worker->drifting)
         return worker_is_live(roster, worker) && !worker->drained;
     const struct worker *other = NULL;
-    for_each_worker(other, roster)
-        if (is_classmate(roster, worker, other) && !other->drained && !other->drifting)
-            return false;
+    for_each_worker(other, roster) if (is_classmate(roster, worker, other) && !other->drained &&
+                                       !other->drifting) return false;
     return true;
 }
 
@@ -103,9 +106,8 @@ static double class_reading(const struct roster *roster, const struct worker *wo
     g_autofree double *typical = g_new(double, g_hash_table_size(roster->workers));
     size_t count = 0;
     const struct worker *other = NULL;
-    for_each_worker(other, roster)
-        if (is_classmate(roster, worker, other) && other->reading_count > 0)
-            typical[count++] = typical_reading(other);
+    for_each_worker(other, roster) if (is_classmate(roster, worker, other) && other->reading_count > 0)
+        typical[count++] = typical_reading(other);
     sort_figures(typical, count);
     return count ? typical[(count - 1) / 2] : NAN;
 }
@@ -116,11 +118,13 @@ static void take_reading(struct roster *roster, struct worker *worker, double cy
     double usual = class_reading(roster, worker);
     int64_t astray = 0;
     for (int64_t i = MAX(worker->reading_count - DRIFT_READINGS, 0); i < worker->reading_count; i++)
-        astray += fabs(worker->readings[i % REFERENCE_READINGS] / usual - 1) * 100 > (double)roster->config->drift_percent;
+        astray += fabs(worker->readings[i % REFERENCE_READINGS] / usual - 1) * 100 >
+                  (double)roster->config->drift_percent;
     worker->drift = cycles / usual - 1;
     if (astray == (worker->drifting ? 0 : DRIFT_READINGS)) {
         worker->drifting = !worker->drifting;
-        log_event(worker->drifting ? "worker_drifting" : "worker_recovered", "{ss sf}", "worker", worker->name, "drift", worker->drift);
+        log_event(worker->drifting ? "worker_drifting" : "worker_recovered", "{ss sf}", "worker",
+                  worker->name, "drift", worker->drift);
     }
 }
 
@@ -146,7 +150,8 @@ static struct worker *find_or_enrol(struct roster *roster, const char *name, GEr
     return worker;
 }
 
-struct worker *roster_report(struct roster *roster, const char *name, json_t *report, json_t **ret_held, GError **error)
+struct worker *roster_report(struct roster *roster, const char *name, json_t *report, json_t **ret_held,
+                             GError **error)
 {
     json_t *host = NULL, *languages = NULL;
     int64_t slots = 1, cycles = 0, serial = 0;
@@ -170,7 +175,8 @@ struct worker *roster_report(struct roster *roster, const char *name, json_t *re
     struct worker *worker = find_or_enrol(roster, name, error);
     if (!worker)
         return NULL;
-    worker->pool = pool_of(roster, get_text(host, "machine_class"), languages, json_object_get(host, "metrics"));
+    worker->pool =
+        pool_of(roster, get_text(host, "machine_class"), languages, json_object_get(host, "metrics"));
     json_decref(worker->host);
     worker->host = json_incref(host);
     worker->slots = slots;
@@ -187,8 +193,8 @@ int64_t pool_capacity(const struct roster *roster, const struct pool *pool)
 {
     int64_t slots = 0;
     const struct worker *worker = NULL;
-    for_each_worker(worker, roster)
-        slots += worker->pool == pool && worker_is_active(roster, worker) ? worker->slots : 0;
+    for_each_worker(worker, roster) slots +=
+        worker->pool == pool && worker_is_active(roster, worker) ? worker->slots : 0;
     return slots;
 }
 
@@ -202,11 +208,15 @@ json_t *worker_describe(const struct roster *roster, const struct worker *worker
     const char *id = NULL;
     json_object_foreach(worker->pool->ability.languages, id, language)
         json_array_append_new(languages, json_string(id));
-    const char *state = !worker_is_live(roster, worker) ? "offline" : worker_is_active(roster, worker) ? "active" : "drained";
-    return json_pack("{ss ss ss sO? sO? so sb sb so so so so}", "name", worker->name, "state", state, "machine_class",
-                     worker->pool->ability.machine_class, "cycles_source", json_object_get(worker->host, "cycles_source"), "cores",
-                     json_object_get(worker->host, "cores"), "languages", languages, "drained", worker->drained, "drifting",
-                     worker->drifting, "reference_cycles", json_count(count ? llround(usual) : -1), "drift", json_figure(worker->drift), "noise",
-                     json_figure(count >= DRIFT_READINGS ? robust_deviation(sorted, count) / usual : NAN), "last_contact",
-                     json_time(worker->contact_real_us));
+    const char *state = !worker_is_live(roster, worker)    ? "offline"
+                        : worker_is_active(roster, worker) ? "active"
+                                                           : "drained";
+    return json_pack("{ss ss ss sO? sO? so sb sb so so so so}", "name", worker->name, "state", state,
+                     "machine_class", worker->pool->ability.machine_class, "cycles_source",
+                     json_object_get(worker->host, "cycles_source"), "cores",
+                     json_object_get(worker->host, "cores"), "languages", languages, "drained",
+                     worker->drained, "drifting", worker->drifting, "reference_cycles",
+                     json_count(count ? llround(usual) : -1), "drift", json_figure(worker->drift), "noise",
+                     json_figure(count >= DRIFT_READINGS ? robust_deviation(sorted, count) / usual : NAN),
+                     "last_contact", json_time(worker->contact_real_us));
 }

@@ -45,7 +45,8 @@ struct roster roster_new(const struct config *config);
 void roster_clear(struct roster *roster);
 
 /* Takes a worker's report. `ret_held` are the tickets that it is working on. */
-struct worker *roster_report(struct roster *roster, const char *name, json_t *report, json_t **ret_held, GError **error);
+struct worker *roster_report(struct roster *roster, const char *name, json_t *report, json_t **ret_held,
+                             GError **error);
 bool worker_is_live(const struct roster *roster, const struct worker *worker);
 /* Whether it gets jobs. A drifting worker does not, unless its class has no other. */
 bool worker_is_active(const struct roster *roster, const struct worker *worker);

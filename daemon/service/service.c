@@ -18,7 +18,8 @@ static bool refill_queue(struct service *service, GError **error)
     return db_end(db, error);
 }
 
-struct service *service_open(const struct config *config, struct judge *judge, struct broker *broker, GError **error)
+struct service *service_open(const struct config *config, struct judge *judge, struct broker *broker,
+                             GError **error)
 {
     struct service *service = g_new0(struct service, 1);
     service->config = config;
@@ -65,7 +66,8 @@ static bool judges_here(const struct service *service)
 
 bool service_measures(struct service *service, enum metric metric)
 {
-    return metric == METRIC_CYCLES || metric == METRIC_TASK_CLOCK || (judges_here(service) && judge_measures(service->judge, metric)) ||
+    return metric == METRIC_CYCLES || metric == METRIC_TASK_CLOCK ||
+           (judges_here(service) && judge_measures(service->judge, metric)) ||
            (service->fleet && fleet_can_do(service->fleet, &(struct need){.metric = metric}));
 }
 
@@ -80,7 +82,8 @@ json_t *service_languages(struct service *service, const struct language *only, 
         if (!toolchain)
             return NULL;
         if (toolchain->fault)
-            json_object_set_new(unavailable, language->id, json_pack("{ss ss}", "id", language->id, "reason", toolchain->fault));
+            json_object_set_new(unavailable, language->id,
+                                json_pack("{ss ss}", "id", language->id, "reason", toolchain->fault));
         else
             json_object_set_new(offered, language->id, toolchain_describe(toolchain));
     }
@@ -107,12 +110,17 @@ json_t *service_annotate(struct service *service, json_t *submission)
                   queue_find(service->queue, get_count(submission, "judging"), &need, &started);
     if (started && g_str_equal(get_text(submission, "status"), status_names[STATUS_QUEUED]))
         json_object_set_new(submission, "status", json_string(status_names[STATUS_RUNNING]));
-    bool stuck = queued && !started && (service->fleet ? !fleet_can_do(service->fleet, &need) : CPU_COUNT(&service->judge->cores.measuring) == 0);
-    json_object_set_new(submission, "waiting_for",
-                        stuck ? json_sprintf("no worker can take this job: it needs one with the language %s%s%s%s%s", need.language,
-                                             need.checker_language ? ", the checker's language " : "", need.checker_language ? need.checker_language : "",
-                                             need.machine_class ? ", of the class " : "", need.machine_class ? need.machine_class : "")
-                              : json_null());
+    bool stuck = queued && !started &&
+                 (service->fleet ? !fleet_can_do(service->fleet, &need)
+                                 : CPU_COUNT(&service->judge->cores.measuring) == 0);
+    json_object_set_new(
+        submission, "waiting_for",
+        stuck ? json_sprintf("no worker can take this job: it needs one with the language %s%s%s%s%s",
+                             need.language, need.checker_language ? ", the checker's language " : "",
+                             need.checker_language ? need.checker_language : "",
+                             need.machine_class ? ", of the class " : "",
+                             need.machine_class ? need.machine_class : "")
+              : json_null());
     return submission;
 }
 
@@ -124,10 +132,12 @@ static void announce(struct service *service, const struct progress *progress)
     service->verdicts[choice_parse("", progress->verdict, verdict_names, NULL)]++;
     service->hooks.finished(progress->finished, service->hooks.data);
     courier_wake(service->courier);
-    log_event("judged", "{sI ss}", "submission", (json_int_t)progress->finished, "verdict", progress->verdict);
+    log_event("judged", "{sI ss}", "submission", (json_int_t)progress->finished, "verdict",
+              progress->verdict);
 }
 
-bool service_commit(struct service *service, const struct outcome *outcome, struct ticket *ret_next, GError **error)
+bool service_commit(struct service *service, const struct outcome *outcome, struct ticket *ret_next,
+                    GError **error)
 {
     if (outcome->fault) {
         service->faults++;
@@ -154,20 +164,23 @@ json_t *service_review(struct service *service, const struct review *review, GEr
         progress = judgings_reconsider(service->store, db, service->config, judging);
     json_t *decided = json_array();
     for (size_t i = 0; i < json_array_size(ids); i++)
-        json_array_append_new(decided, flags_describe(service->store, db, json_integer_value(json_array_get(ids, i)), false));
+        json_array_append_new(
+            decided, flags_describe(service->store, db, json_integer_value(json_array_get(ids, i)), false));
     if (!db_end_with(db, decided, error))
         return NULL;
     queue_add(service->queue, &progress.ticket);
     announce(service, &progress);
-    log_event("reviewed", "{sO ss ss}", "flags", ids, "decision", decision_names[review->decision], "by", review->grader->name);
+    log_event("reviewed", "{sO ss ss}", "flags", ids, "decision", decision_names[review->decision], "by",
+              review->grader->name);
     return decided;
 }
 
 static bool class_is_present(const char *machine_class, void *data)
 {
     struct service *service = data;
-    return service->fleet ? fleet_can_do(service->fleet, &(struct need){.machine_class = g_intern_string(machine_class)})
-                          : g_str_equal(machine_class, service->judge->machine_class);
+    return service->fleet
+               ? fleet_can_do(service->fleet, &(struct need){.machine_class = g_intern_string(machine_class)})
+               : g_str_equal(machine_class, service->judge->machine_class);
 }
 
 json_t *service_rejudge(struct service *service, const struct rejudge_order *order, GError **error)

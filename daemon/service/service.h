@@ -37,7 +37,8 @@ struct service {
 };
 
 /* Takes over the broker, which may be NULL. Nothing is judged before service_start. */
-struct service *service_open(const struct config *config, struct judge *judge, struct broker *broker, GError **error);
+struct service *service_open(const struct config *config, struct judge *judge, struct broker *broker,
+                             GError **error);
 void service_start(struct service *service, const struct service_hooks *hooks);
 /* Refuses new work, and returns when the steps under way are committed. */
 void service_drain(struct service *service);
@@ -46,11 +47,13 @@ void service_close(struct service *service);
 /* Whether submissions are accepted, and if not, why. */
 bool service_is_ready(struct service *service, GError **error);
 bool service_measures(struct service *service, enum metric metric);
-/* The languages on offer, here or on a worker. With `only`, just that one, which spares the others' self-tests. */
+/* The languages on offer, here or on a worker. With `only`, just that one, which spares the others'
+ * self-tests. */
 json_t *service_languages(struct service *service, const struct language *only, GError **error);
 
 /* Makes the problem's next revision, once its checker is known to build. */
-json_t *service_put_problem(struct service *service, const char *id, const struct problem *problem, GError **error);
+json_t *service_put_problem(struct service *service, const char *id, const struct problem *problem,
+                            GError **error);
 /* Returns the id once the submission is on the disk, or -1. */
 int64_t service_submit(struct service *service, const struct submission_order *order, GError **error);
 /* Adds to a submission from the store what only the queue knows. */
@@ -61,4 +64,5 @@ json_t *service_review(struct service *service, const struct review *review, GEr
 json_t *service_rejudge(struct service *service, const struct rejudge_order *order, GError **error);
 
 /* Commits a step's outcome. `ret_next` is what remains of its judging. */
-bool service_commit(struct service *service, const struct outcome *outcome, struct ticket *ret_next, GError **error);
+bool service_commit(struct service *service, const struct outcome *outcome, struct ticket *ret_next,
+                    GError **error);

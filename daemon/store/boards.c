@@ -84,10 +84,10 @@ static const struct contestant *enrol(struct boards *boards, const char *name)
 }
 
 /* Every submission of a contestant that has a score, oldest first. */
-#define ENTRIES                                                                                        \
-    "SELECT s.id, j.id, s.created_us, j.value, j.reach, j.high, s.contestant, s.language, "             \
-    "j.revision IS NOT ?2 OR j.machine_class IS NOT ?3 OR j.method IS NOT ?4, j.identity "              \
-    "FROM submissions s CROSS JOIN judgings j ON j.id = s.result "                                      \
+#define ENTRIES                                                                                    \
+    "SELECT s.id, j.id, s.created_us, j.value, j.low, j.reach, j.high, s.contestant, s.language, " \
+    "j.revision IS NOT ?2 OR j.machine_class IS NOT ?3 OR j.method IS NOT ?4, j.identity "         \
+    "FROM submissions s CROSS JOIN judgings j ON j.id = s.result "                                 \
     "WHERE s.problem = ?1 AND j.verdict = 'AC' AND j.value IS NOT NULL AND NOT s.disqualified "
 
 static void load(struct boards *boards, struct db *db, sqlite3_stmt *query, GArray *entries)
@@ -95,11 +95,17 @@ static void load(struct boards *boards, struct db *db, sqlite3_stmt *query, GArr
     /* The index of the newest entry so far, plus one, by contestant and program. */
     g_autoptr(GHashTable) programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (db_next(db, query)) {
-        struct entry entry = {db_column_count(query, 0), db_column_count(query, 1), db_column_count(query, 2),
-                              db_column_count(query, 3), db_column_count(query, 4), db_column_count(query, 5),
-                              enrol(boards, db_column_text(query, 6)), g_intern_string(db_column_text(query, 7)), -1,
-                              db_column_count(query, 8)};
-        const char *identity = db_column_text(query, 9);
+        struct entry entry = {
+            db_column_count(query, 0),
+            db_column_count(query, 1),
+            db_column_count(query, 2),
+            db_column_count(query, 3),
+            {db_column_count(query, 4), db_column_count(query, 5), db_column_count(query, 6)},
+            enrol(boards, db_column_text(query, 7)),
+            g_intern_string(db_column_text(query, 8)),
+            -1,
+            db_column_count(query, 9)};
+        const char *identity = db_column_text(query, 10);
         if (!entry.stale && identity) {
             char *key = g_strdup_printf("%zx %.16s", entry.contestant->index, identity);
             guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(programs, key));
@@ -132,19 +138,27 @@ static GArray *merge(const GArray *old, GHashTable *changed, GArray *fresh, size
     return g_array_set_size(merged, count);
 }
 
-static void catch_up(struct boards *boards, struct db *db, const char *problem, struct board *board, int64_t version)
+static void catch_up(struct boards *boards, struct db *db, const char *problem, struct board *board,
+                     int64_t version)
 {
     g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) fresh = g_array_new(false, false, sizeof(struct entry));
     if (board->version < 0) {
-        load(boards, db, db_query(db, ENTRIES "ORDER BY s.id", problem, board->revision, board->machine_class, SCORE_METHOD), fresh);
+        load(boards, db,
+             db_query(db, ENTRIES "ORDER BY s.id", problem, board->revision, board->machine_class,
+                      SCORE_METHOD),
+             fresh);
     } else {
-        sqlite3_stmt *query = db_query(db, "SELECT contestant FROM submissions WHERE problem = ? AND changed > ?", problem, board->version);
+        sqlite3_stmt *query =
+            db_query(db, "SELECT contestant FROM submissions WHERE problem = ? AND changed > ?", problem,
+                     board->version);
         while (db_next(db, query)) {
             const struct contestant *contestant = enrol(boards, db_column_text(query, 0));
             if (g_hash_table_add(changed, (void *)contestant))
-                load(boards, db, db_query(db, ENTRIES "AND s.contestant = ?5 ORDER BY s.id", problem, board->revision,
-                                          board->machine_class, SCORE_METHOD, (const char *)contestant->name), fresh);
+                load(boards, db,
+                     db_query(db, ENTRIES "AND s.contestant = ?5 ORDER BY s.id", problem, board->revision,
+                              board->machine_class, SCORE_METHOD, (const char *)contestant->name),
+                     fresh);
         }
     }
     if (!db_ok(db))
@@ -158,7 +172,10 @@ static void catch_up(struct boards *boards, struct db *db, const char *problem, 
 static struct board *current_board(struct boards *boards, struct db *db, const char *problem)
 {
     int64_t revision = problems_current_revision(db, problem);
-    json_auto_t *row = db_row(db, "SELECT version, machine_class FROM problems p JOIN revisions r ON r.id = revision WHERE p.id = ?", problem);
+    json_auto_t *row = db_row(
+        db,
+        "SELECT version, machine_class FROM problems p JOIN revisions r ON r.id = revision WHERE p.id = ?",
+        problem);
     if (!row)
         return NULL;
     const char *machine_class = g_intern_string(get_text(row, "machine_class"));
@@ -177,18 +194,21 @@ static struct board *current_board(struct boards *boards, struct db *db, const c
 static gboolean has_filter(const void *ranking, const void *filter)
 {
     const struct ranking_filter *a = &((const struct ranking *)ranking)->filter, *b = filter;
-    return a->from_us == b->from_us && a->until_us == b->until_us && a->language == b->language && a->all == b->all;
+    return a->from_us == b->from_us && a->until_us == b->until_us && a->language == b->language &&
+           a->all == b->all;
 }
 
-struct ranking *boards_ranking(struct boards *boards, struct db *db, const char *problem, const struct ranking_filter *filter)
+struct ranking *boards_ranking(struct boards *boards, struct db *db, const char *problem,
+                               const struct ranking_filter *filter)
 {
     struct board *board = current_board(boards, db, problem);
     if (!board)
         return NULL;
     guint index = 0;
-    struct ranking *ranking = g_ptr_array_find_with_equal_func(board->rankings, filter, has_filter, &index)
-                                  ? g_ptr_array_steal_index(board->rankings, index)
-                                  : ranking_make(board->entries, filter, g_hash_table_size(boards->contestants));
+    struct ranking *ranking =
+        g_ptr_array_find_with_equal_func(board->rankings, filter, has_filter, &index)
+            ? g_ptr_array_steal_index(board->rankings, index)
+            : ranking_make(board->entries, filter, g_hash_table_size(boards->contestants));
     if (board->rankings->len == RANKINGS_KEPT)
         g_ptr_array_remove_index(board->rankings, 0);
     g_ptr_array_add(board->rankings, ranking);
@@ -203,7 +223,8 @@ GArray *boards_standings(struct boards *boards, const char *name, GPtrArray *ran
         if (g_hash_table_size(boards->standings) >= STANDINGS_KEPT)
             g_hash_table_remove_all(boards->standings);
         kept = g_new(struct kept_standings, 1);
-        *kept = (struct kept_standings){g_ptr_array_ref(rankings), standings_make(rankings, g_hash_table_size(boards->contestants))};
+        *kept = (struct kept_standings){g_ptr_array_ref(rankings),
+                                        standings_make(rankings, g_hash_table_size(boards->contestants))};
         g_hash_table_insert(boards->standings, g_strdup(name), kept);
     }
     return g_array_ref(kept->standings);

@@ -14,7 +14,8 @@ void boards_lock(struct boards *boards);
 void boards_unlock(struct boards *boards);
 
 /* NULL if the transaction has failed. */
-struct ranking *boards_ranking(struct boards *boards, struct db *db, const char *problem, const struct ranking_filter *filter);
+struct ranking *boards_ranking(struct boards *boards, struct db *db, const char *problem,
+                               const struct ranking_filter *filter);
 /* `name` tells the contest and its filter apart from others, for the cache. */
 GArray *boards_standings(struct boards *boards, const char *name, GPtrArray *rankings);
 /* NULL for one that is on no board. */

@@ -63,7 +63,8 @@ static struct db *connect_to(struct database *database, const char *path, int fl
 {
     struct db *db = g_new0(struct db, 1);
     db->database = database;
-    db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)(void (*)(void))sqlite3_finalize);
+    db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                           (GDestroyNotify)(void (*)(void))sqlite3_finalize);
     if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         db_fail_sqlite(db);
     sqlite3_busy_timeout(db->handle, 10000);
@@ -84,18 +85,21 @@ static void migrate(struct db *db)
     const char *const migrations[] = {migration_1};
     const int64_t newest = G_N_ELEMENTS(migrations);
     int64_t version = db_count(db, "PRAGMA user_version");
-    if (db_count(db, "SELECT count(*) FROM sqlite_schema") > 0 && db_count(db, "PRAGMA application_id") != APPLICATION_ID)
+    if (db_count(db, "SELECT count(*) FROM sqlite_schema") > 0 &&
+        db_count(db, "PRAGMA application_id") != APPLICATION_ID)
         db_fail(db, ERROR_INVALID, "the file is not a cyclejudge database");
     if (version > newest)
         db_fail(db, ERROR_INVALID,
-                "the database has format %" PRId64 ", from a newer version of cyclejudge; this one reads up to %" PRId64,
+                "the database has format %" PRId64
+                ", from a newer version of cyclejudge; this one reads up to %" PRId64,
                 version, newest);
     execute(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                 "PRAGMA journal_size_limit = 33554432; PRAGMA wal_autocheckpoint = 4000;"
                 "PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST");
     for (; db_ok(db) && version < newest; version++) {
-        g_autofree char *script = g_strdup_printf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %" PRId64 "; COMMIT",
-                                                  migrations[version], APPLICATION_ID, version + 1);
+        g_autofree char *script =
+            g_strdup_printf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %" PRId64 "; COMMIT",
+                            migrations[version], APPLICATION_ID, version + 1);
         execute(db, script);
     }
 }
@@ -140,7 +144,8 @@ bool database_copy(struct database *database, const char *path, GError **error)
 {
     struct db *copy = connect_to(database, path, SQLITE_OPEN_READWRITE), *db = db_read(database);
     execute(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
-    sqlite3_backup *backup = db_ok(copy) ? sqlite3_backup_init(copy->handle, "main", db->handle, "main") : NULL;
+    sqlite3_backup *backup =
+        db_ok(copy) ? sqlite3_backup_init(copy->handle, "main", db->handle, "main") : NULL;
     if (backup)
         sqlite3_backup_step(backup, -1);
     if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)

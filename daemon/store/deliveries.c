@@ -4,7 +4,10 @@
 
 json_t *deliveries_next(struct db *db, int64_t count)
 {
-    return db_rows(db, "SELECT c.id, submission, attempts, due_us, callback_url AS url " JOINED "WHERE due_us IS NOT NULL ORDER BY due_us LIMIT ?", count);
+    return db_rows(db,
+                   "SELECT c.id, submission, attempts, due_us, callback_url AS url " JOINED
+                   "WHERE due_us IS NOT NULL ORDER BY due_us LIMIT ?",
+                   count);
 }
 
 void deliveries_succeeded(struct db *db, int64_t id)
@@ -14,12 +17,15 @@ void deliveries_succeeded(struct db *db, int64_t id)
 
 void deliveries_failed(struct db *db, int64_t id, const char *why, int64_t due_us)
 {
-    db_run(db, "UPDATE callbacks SET attempts = attempts + 1, last_error = ?, due_us = ? WHERE id = ?", why, due_us, id);
+    db_run(db, "UPDATE callbacks SET attempts = attempts + 1, last_error = ?, due_us = ? WHERE id = ?", why,
+           due_us, id);
 }
 
 json_t *deliveries_list(struct db *db, const struct page *page)
 {
-    json_t *rows = db_rows(db, "SELECT c.id, submission, callback_url AS url, attempts, due_us AS \"due_at:time\", last_error " JOINED
-                               "WHERE c.id > ? ORDER BY c.id LIMIT ?", page_position(db, page, 0), page->limit + 1);
+    json_t *rows = db_rows(db,
+                           "SELECT c.id, submission, callback_url AS url, attempts, due_us AS "
+                           "\"due_at:time\", last_error " JOINED "WHERE c.id > ? ORDER BY c.id LIMIT ?",
+                           page_position(db, page, 0), page->limit + 1);
     return page_wrap(page, "callbacks", rows, "id");
 }

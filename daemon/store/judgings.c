@@ -7,9 +7,12 @@
 
 enum { RETRY_US = 100000, PAUSE_US = 1000000 };
 
-#define UNFINISHED "FROM judgings j JOIN submissions s ON s.id = j.submission JOIN revisions r ON r.id = j.revision WHERE j.finished_us IS NULL "
-#define TICKETS \
-    "SELECT j.id, s.contestant, r.machine_class, s.language, j.toolchain, r.checker_language, r.rank_by, j.kind, j.status " UNFINISHED
+#define UNFINISHED                                                                                           \
+    "FROM judgings j JOIN submissions s ON s.id = j.submission JOIN revisions r ON r.id = j.revision WHERE " \
+    "j.finished_us IS NULL "
+#define TICKETS                                                                                            \
+    "SELECT j.id, s.contestant, r.machine_class, s.language, j.toolchain, r.checker_language, r.rank_by, " \
+    "j.kind, j.status " UNFINISHED
 
 static const char *interned(sqlite3_stmt *query, int column)
 {
@@ -20,10 +23,13 @@ static struct ticket read_ticket(sqlite3_stmt *query)
 {
     const char *kind = db_column_text(query, 7);
     bool repeating = g_str_equal(kind, "final") || g_str_equal(db_column_text(query, 8), "measuring");
-    return (struct ticket){db_column_count(query, 0), interned(query, 1),
+    return (struct ticket){db_column_count(query, 0),
+                           interned(query, 1),
                            {interned(query, 2), interned(query, 3), interned(query, 4), interned(query, 5),
                             (enum metric)choice_parse("", db_column_text(query, 6), metric_names, NULL)},
-                           g_str_equal(kind, "rejudge") ? PRIORITY_REJUDGE : repeating ? PRIORITY_REPEAT : PRIORITY_FIRST_PASS};
+                           g_str_equal(kind, "rejudge") ? PRIORITY_REJUDGE
+                           : repeating                  ? PRIORITY_REPEAT
+                                                        : PRIORITY_FIRST_PASS};
 }
 
 struct ticket judgings_ticket(struct db *db, int64_t judging)
@@ -48,7 +54,9 @@ GArray *judgings_unfinished(struct db *db)
 static void supersede(struct db *db, int64_t submission)
 {
     int64_t judging = db_count(db, "SELECT judging FROM submissions WHERE id = ?", submission);
-    if (judging >= 0 && db_run(db, "UPDATE judgings SET status = 'superseded', finished_us = ?, next = NULL WHERE id = ? AND finished_us IS NULL",
+    if (judging >= 0 && db_run(db,
+                               "UPDATE judgings SET status = 'superseded', finished_us = ?, next = NULL "
+                               "WHERE id = ? AND finished_us IS NULL",
                                g_get_real_time(), judging))
         runs_retire(db, judging);
 }
@@ -56,8 +64,11 @@ static void supersede(struct db *db, int64_t submission)
 struct ticket judgings_add(struct db *db, const struct judging_order *order)
 {
     supersede(db, order->submission);
-    db_run(db, "INSERT INTO judgings (submission, revision, kind, rejudge, repeats, created_us) VALUES (?, ?, ?, ?, ?, ?)",
-           order->submission, order->revision, order->kind, order->rejudge, order->repeats, g_get_real_time());
+    db_run(db,
+           "INSERT INTO judgings (submission, revision, kind, rejudge, repeats, created_us) VALUES (?, ?, ?, "
+           "?, ?, ?)",
+           order->submission, order->revision, order->kind, order->rejudge, order->repeats,
+           g_get_real_time());
     int64_t judging = db_inserted_id(db);
     db_run(db, "UPDATE submissions SET judging = ? WHERE id = ?", judging, order->submission);
     return judgings_ticket(db, judging);
@@ -66,9 +77,11 @@ struct ticket judgings_add(struct db *db, const struct judging_order *order)
 static json_t *read_state(struct db *db, int64_t judging)
 {
     return db_row(db,
-                  "SELECT j.id, j.submission, j.revision, j.kind, j.rejudge, j.repeats, j.step, j.faults, j.machine_class, "
+                  "SELECT j.id, j.submission, j.revision, j.kind, j.rejudge, j.repeats, j.step, j.faults, "
+                  "j.machine_class, "
                   "j.toolchain, s.language, r.machine_class AS problem_class, r.hash, "
-                  "ifnull((SELECT revision FROM problems WHERE id = s.problem), j.revision) AS current_revision " UNFINISHED "AND j.id = ?",
+                  "ifnull((SELECT revision FROM problems WHERE id = s.problem), j.revision) AS "
+                  "current_revision " UNFINISHED "AND j.id = ?",
                   judging);
 }
 
@@ -94,12 +107,14 @@ static struct job *read_job(struct store *store, struct db *db, const json_t *st
     job->language = g_strdup(get_text(state, "language"));
     g_strlcpy(job->definition.hex, get_text(state, "hash"), sizeof job->definition.hex);
     job->problem = problems_load(store, db, job->revision);
-    sqlite3_stmt *query = db_query(db, "SELECT content, next FROM judgings JOIN sources USING (submission) WHERE id = ?", job->judging);
+    sqlite3_stmt *query = db_query(
+        db, "SELECT content, next FROM judgings JOIN sources USING (submission) WHERE id = ?", job->judging);
     if (!db_next(db, query))
         return NULL;
     job->source = db_column_bytes(query, 0);
     json_auto_t *next = db_column_text(query, 1) ? json_loads(db_column_text(query, 1), 0, NULL) : NULL;
-    job->attempts = next ? attempts_from_json(next, job->problem, db_error(db)) : attempts_first(job->problem);
+    job->attempts =
+        next ? attempts_from_json(next, job->problem, db_error(db)) : attempts_first(job->problem);
     return g_steal_pointer(&job);
 }
 
@@ -108,13 +123,16 @@ static struct ticket adapt(struct db *db, int64_t judging, const struct claimant
 {
     json_auto_t *state = read_state(db, judging);
     int64_t revision = get_count(state, "current_revision");
-    bool ours = db_run(db, "UPDATE revisions SET machine_class = ?1 WHERE id = ?2 AND (ifnull(machine_class, ?1) = ?1 OR ?3)",
-                       claimant->machine_class, revision, claimant->sole);
+    bool ours = db_run(
+        db,
+        "UPDATE revisions SET machine_class = ?1 WHERE id = ?2 AND (ifnull(machine_class, ?1) = ?1 OR ?3)",
+        claimant->machine_class, revision, claimant->sole);
     bool stale = revision != get_count(state, "revision");
     if (!state || !(stale || (ours && must_start_again(state, claimant))))
         return judgings_ticket(db, judging);
-    return judgings_add(db, &(struct judging_order){get_count(state, "submission"), revision, get_text(state, "kind"),
-                                                    get_count(state, "rejudge"), get_count(state, "repeats")});
+    return judgings_add(db, &(struct judging_order){get_count(state, "submission"), revision,
+                                                    get_text(state, "kind"), get_count(state, "rejudge"),
+                                                    get_count(state, "repeats")});
 }
 
 struct job *judgings_claim(struct store *store, int64_t judging, const struct claimant *claimant,
@@ -124,7 +142,8 @@ struct job *judgings_claim(struct store *store, int64_t judging, const struct cl
     for (int round = 0; round < 2; round++) {
         struct db *db = db_read(store->database);
         json_auto_t *state = read_state(db, judging);
-        bool fits = state && !must_start_again(state, claimant) && !g_strcmp0(get_text(state, "problem_class"), claimant->machine_class);
+        bool fits = state && !must_start_again(state, claimant) &&
+                    !g_strcmp0(get_text(state, "problem_class"), claimant->machine_class);
         g_autoptr(Job) job = fits ? read_job(store, db, state) : NULL;
         if (!db_end(db, error))
             return NULL;
@@ -143,10 +162,12 @@ static void record_score(struct db *db, int64_t judging, const struct result *re
     const struct score *score = &result->score;
     if (result->has_score)
         db_run(db,
-               "UPDATE judgings SET method = ?, value = ?, low = ?, high = ?, reach = ?, cycles = ?, instructions = ?, "
+               "UPDATE judgings SET method = ?, value = ?, low = ?, high = ?, reach = ?, cycles = ?, "
+               "instructions = ?, "
                "task_clock_ns = ?, peak_memory_bytes = ?, avg_ghz = ? WHERE id = ?",
-               SCORE_METHOD, score->value, score->low, score->high, score->reach, score->cycles, score->instructions,
-               score->task_clock_ns, score->peak_memory_bytes, score->avg_ghz, judging);
+               SCORE_METHOD, score->value, score->interval.low, score->interval.high, score->interval.reach,
+               score->cycles, score->instructions, score->task_clock_ns, score->peak_memory_bytes,
+               score->avg_ghz, judging);
     else if (result->status == STATUS_DONE)
         db_run(db, "UPDATE judgings SET method = ?, value = NULL WHERE id = ?", SCORE_METHOD, judging);
 }
@@ -157,20 +178,26 @@ static void record_end(struct db *db, int64_t judging, int64_t submission)
     if (earlier >= 0 && earlier != judging)
         runs_retire(db, earlier);
     db_run(db, "UPDATE submissions SET result = ? WHERE id = ?", judging, submission);
-    db_run(db, "INSERT INTO callbacks (submission, due_us) SELECT id, ? FROM submissions WHERE id = ? AND callback_url IS NOT NULL",
+    db_run(db,
+           "INSERT INTO callbacks (submission, due_us) SELECT id, ? FROM submissions WHERE id = ? AND "
+           "callback_url IS NOT NULL",
            g_get_real_time(), submission);
 }
 
-static struct progress record(struct db *db, const json_t *state, const GArray *runs, const struct result *result)
+static struct progress record(struct db *db, const json_t *state, const GArray *runs,
+                              const struct result *result)
 {
     int64_t judging = get_count(state, "id"), submission = get_count(state, "submission");
     bool done = result->status == STATUS_DONE;
     const char *verdict = result->status >= STATUS_MEASURING ? verdict_names[result->verdict] : NULL;
     json_auto_t *attempts = done ? NULL : attempts_to_json(result->plan.next);
     g_autofree char *next = done ? NULL : json_compact(attempts);
-    db_run(db, "UPDATE judgings SET status = ?, verdict = ?, reason = ?, public_reason = ?, next = ?, finished_us = ?, "
-               "step = step + 1, faults = 0 WHERE id = ?",
-           status_names[result->status], verdict, result->reason, result->public_reason, next, done ? g_get_real_time() : -1, judging);
+    db_run(db,
+           "UPDATE judgings SET status = ?, verdict = ?, reason = ?, public_reason = ?, next = ?, "
+           "finished_us = ?, "
+           "step = step + 1, faults = 0 WHERE id = ?",
+           status_names[result->status], verdict, result->reason, result->public_reason, next,
+           done ? g_get_real_time() : -1, judging);
     record_score(db, judging, result);
     bool ranks = done || db_count(db, "SELECT result FROM submissions WHERE id = ?", submission) == judging;
     if (done)
@@ -182,7 +209,8 @@ static struct progress record(struct db *db, const json_t *state, const GArray *
     return (struct progress){judgings_ticket(db, judging), done ? submission : -1, verdict};
 }
 
-static struct progress settle(struct store *store, struct db *db, const struct config *config, const json_t *state)
+static struct progress settle(struct store *store, struct db *db, const struct config *config,
+                              const json_t *state)
 {
     g_autoptr(Problem) problem = problems_load(store, db, get_count(state, "revision"));
     g_autoptr(GArray) runs = runs_load(db, get_count(state, "id"));
@@ -223,25 +251,32 @@ static void take_runs(struct store *store, struct db *db, const json_t *state, c
         db_fail(db, ERROR_INVALID, "runs: a step that did not fail has some, and a machine class");
     for (guint i = 0; db_ok(db) && i < outcome->runs->len; i++) {
         struct run *run = run_at(outcome->runs, i);
-        if (run->test_index < 0 || (size_t)run->test_index >= problem->test_count || run->repeat < 0 || run->verdict >= VERDICT_CE)
+        if (run->test_index < 0 || (size_t)run->test_index >= problem->test_count || run->repeat < 0 ||
+            run->verdict >= VERDICT_CE)
             db_fail(db, ERROR_INVALID, "runs: run %u is not a run of one of the problem's tests", i);
         runs_insert(db, outcome->judging, run);
     }
     if (db_ok(db))
-        db_run(db, "UPDATE judgings SET machine_class = ?, cycles_source = ?, identity = ifnull(identity, ?) WHERE id = ?",
-               outcome->machine_class, cycles_source_names[run_at(outcome->runs, 0)->cycles_source], outcome->identity, outcome->judging);
+        db_run(db,
+               "UPDATE judgings SET machine_class = ?, cycles_source = ?, identity = ifnull(identity, ?) "
+               "WHERE id = ?",
+               outcome->machine_class, cycles_source_names[run_at(outcome->runs, 0)->cycles_source],
+               outcome->identity, outcome->judging);
 }
 
-struct progress judgings_commit(struct store *store, struct db *db, const struct config *config, const struct outcome *outcome)
+struct progress judgings_commit(struct store *store, struct db *db, const struct config *config,
+                                const struct outcome *outcome)
 {
     json_auto_t *state = read_state(db, outcome->judging);
-    if (!state || get_count(state, "step") != outcome->step || conflicts(get_text(state, "machine_class"), outcome->machine_class) ||
+    if (!state || get_count(state, "step") != outcome->step ||
+        conflicts(get_text(state, "machine_class"), outcome->machine_class) ||
         conflicts(get_text(state, "toolchain"), outcome->toolchain))
         return (struct progress){judgings_ticket(db, outcome->judging), -1};
     if (outcome->fault)
         return take_fault(db, state, outcome);
     if (!get_text(state, "toolchain"))
-        db_run(db, "UPDATE judgings SET toolchain = ?, compile_output = ? WHERE id = ?", outcome->toolchain, outcome->compile_output, outcome->judging);
+        db_run(db, "UPDATE judgings SET toolchain = ?, compile_output = ? WHERE id = ?", outcome->toolchain,
+               outcome->compile_output, outcome->judging);
     if (outcome->compile_failure)
         return end_with(db, state, VERDICT_CE, outcome->compile_failure);
     take_runs(store, db, state, outcome);
@@ -250,8 +285,10 @@ struct progress judgings_commit(struct store *store, struct db *db, const struct
     return progress;
 }
 
-struct progress judgings_reconsider(struct store *store, struct db *db, const struct config *config, int64_t judging)
+struct progress judgings_reconsider(struct store *store, struct db *db, const struct config *config,
+                                    int64_t judging)
 {
-    json_auto_t *state = db_row(db, "SELECT id, submission, revision, kind, repeats FROM judgings WHERE id = ?", judging);
+    json_auto_t *state =
+        db_row(db, "SELECT id, submission, revision, kind, repeats FROM judgings WHERE id = ?", judging);
     return settle(store, db, config, state);
 }

@@ -12,11 +12,14 @@ struct progress {
     const char *verdict;  /* and that result */
     int64_t new_runs;
 };
-#define PROGRESS_NONE {.ticket.judging = -1, .finished = -1}
+#define PROGRESS_NONE                        \
+    {                                        \
+        .ticket.judging = -1, .finished = -1 \
+    }
 
 struct judging_order {
     int64_t submission, revision;
-    const char *kind; /* live, rejudge or final */
+    const char *kind;         /* live, rejudge or final */
     int64_t rejudge, repeats; /* or -1 */
 };
 
@@ -37,6 +40,8 @@ struct claimant {
 struct job *judgings_claim(struct store *store, int64_t judging, const struct claimant *claimant,
                            struct ticket *ret_ticket, GError **error);
 /* Takes a step's outcome, unless that step is over. */
-struct progress judgings_commit(struct store *store, struct db *db, const struct config *config, const struct outcome *outcome);
+struct progress judgings_commit(struct store *store, struct db *db, const struct config *config,
+                                const struct outcome *outcome);
 /* Works the result out again, after a ruling on one of the runs. */
-struct progress judgings_reconsider(struct store *store, struct db *db, const struct config *config, int64_t judging);
+struct progress judgings_reconsider(struct store *store, struct db *db, const struct config *config,
+                                    int64_t judging);

@@ -1,8 +1,8 @@
 #include "daemon/store/problems.h"
 
-
-#define SUMMARY                                                                                          \
-    "SELECT p.id, p.name, r.number AS revision, r.rank_by, r.machine_class, r.created_us AS \"changed_at:time\" " \
+#define SUMMARY                                                                               \
+    "SELECT p.id, p.name, r.number AS revision, r.rank_by, r.machine_class, r.created_us AS " \
+    "\"changed_at:time\" "                                                                    \
     "FROM problems p JOIN revisions r ON r.id = p.revision "
 
 /* Without the name, which has no bearing on results. */
@@ -20,12 +20,13 @@ static int64_t add_revision(struct db *db, const char *id, int64_t number, const
     db_run(db,
            "INSERT INTO revisions (problem, number, created_us, rank_by, checker_language, hash, definition) "
            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-           id, number, g_get_real_time(), metric_names[problem->rank_by], problem->checker_program.language, hash.hex,
-           definition);
+           id, number, g_get_real_time(), metric_names[problem->rank_by], problem->checker_program.language,
+           hash.hex, definition);
     int64_t revision = db_inserted_id(db);
     json_auto_t *hashes = problem_list_blobs(problem);
     for (size_t i = 0; i < json_array_size(hashes); i++)
-        db_run(db, "INSERT OR IGNORE INTO revision_blobs VALUES (?, ?)", json_string_value(json_array_get(hashes, i)), revision);
+        db_run(db, "INSERT OR IGNORE INTO revision_blobs VALUES (?, ?)",
+               json_string_value(json_array_get(hashes, i)), revision);
     return revision;
 }
 
@@ -43,12 +44,17 @@ json_t *problems_put(struct db *db, const char *id, const struct problem *proble
                               "JOIN revisions r ON r.id = p.revision WHERE p.id = ?",
                               definition, id);
     bool same = get_bool(old, "same");
-    int64_t revision = same ? get_count(old, "id") : add_revision(db, id, old ? get_count(old, "number") + 1 : 1, problem, definition);
-    db_run(db, "INSERT INTO problems (id, name, revision) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET name = ?2, revision = ?3",
+    int64_t revision =
+        same ? get_count(old, "id")
+             : add_revision(db, id, old ? get_count(old, "number") + 1 : 1, problem, definition);
+    db_run(db,
+           "INSERT INTO problems (id, name, revision) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET name = "
+           "?2, revision = ?3",
            id, problem->name && *problem->name ? problem->name : id, revision);
     json_t *summary = db_row(db, SUMMARY "WHERE p.id = ?", id);
-    json_object_update_new(summary, json_pack("{sb sb sI sO}", "created", !old, "changed", !same, "test_count",
-                                              (json_int_t)problem->test_count, "limits", json_object_get(problem->json, "limits")));
+    json_object_update_new(summary, json_pack("{sb sb sI sO}", "created", !old, "changed", !same,
+                                              "test_count", (json_int_t)problem->test_count, "limits",
+                                              json_object_get(problem->json, "limits")));
     return summary;
 }
 
@@ -83,7 +89,8 @@ struct problem *problems_load(struct store *store, struct db *db, int64_t revisi
     struct problem *problem = cache_find(store, get_text(key, "hash"));
     if (problem)
         return problem;
-    json_auto_t *row = db_row(db, "SELECT definition AS \"definition:json\" FROM revisions WHERE id = ?", revision);
+    json_auto_t *row =
+        db_row(db, "SELECT definition AS \"definition:json\" FROM revisions WHERE id = ?", revision);
     problem = row ? problem_read(json_object_get(row, "definition"), NULL, db_error(db)) : NULL;
     if (problem)
         cache_add(store, get_text(key, "hash"), problem);
@@ -103,7 +110,8 @@ json_t *problems_describe(struct store *store, struct db *db, const char *id, bo
     json_t *samples = json_array();
     for (size_t i = 0; i < problem->test_count; i++)
         if (problem->tests[i].sample)
-            json_array_append_new(samples, json_pack("{ss sb}", "name", problem->tests[i].name, "sample", true));
+            json_array_append_new(samples,
+                                  json_pack("{ss sb}", "name", problem->tests[i].name, "sample", true));
     json_object_set_new(summary, "tests", samples);
     json_object_set_new(summary, "checker", json_pack("{ss}", "kind", checker_names[problem->checker]));
     json_object_del(summary, "include");
@@ -112,12 +120,18 @@ json_t *problems_describe(struct store *store, struct db *db, const char *id, bo
 
 json_t *problems_list(struct db *db, const struct page *page)
 {
-    json_t *rows = db_rows(db, SUMMARY "WHERE p.id > ? ORDER BY p.id LIMIT ?", page->cursor ? page->cursor : "", page->limit + 1);
+    json_t *rows = db_rows(db, SUMMARY "WHERE p.id > ? ORDER BY p.id LIMIT ?",
+                           page->cursor ? page->cursor : "", page->limit + 1);
     return page_wrap(page, "problems", rows, "id");
 }
 
 void problems_touch_ranking(struct db *db, int64_t submission)
 {
-    db_run(db, "UPDATE problems SET version = version + 1 WHERE id = (SELECT problem FROM submissions WHERE id = ?)", submission);
-    db_run(db, "UPDATE submissions SET changed = (SELECT version FROM problems WHERE id = problem) WHERE id = ?", submission);
+    db_run(
+        db,
+        "UPDATE problems SET version = version + 1 WHERE id = (SELECT problem FROM submissions WHERE id = ?)",
+        submission);
+    db_run(db,
+           "UPDATE submissions SET changed = (SELECT version FROM problems WHERE id = problem) WHERE id = ?",
+           submission);
 }

@@ -4,15 +4,15 @@
 #include "daemon/store/boards.h"
 #include "daemon/store/contests.h"
 
-
 /* About the most that a disturbed run is off by. */
 #define DISTURBANCE_REACH 0.15
 
 /* Narrows `frozen_us` to the freeze that applies, if one does. */
-static struct ranking *look_up(struct store *store, struct db *db, const struct ranking_query *query, const char *problem,
-                               const struct contest *contest, int64_t *frozen_us)
+static struct ranking *look_up(struct store *store, struct db *db, const struct ranking_query *query,
+                               const char *problem, const struct contest *contest, int64_t *frozen_us)
 {
-    struct ranking_filter filter = {contest ? contest->start_us : 0, contest ? contest->end_us : INT64_MAX, NULL, query->all};
+    struct ranking_filter filter = {contest ? contest->start_us : 0, contest ? contest->end_us : INT64_MAX,
+                                    NULL, query->all};
     if (query->as_of_us >= 0)
         filter.until_us = MIN(filter.until_us, query->as_of_us);
     int64_t freeze_us = query->frozen ? contests_frozen_since(db, problem) : -1;
@@ -26,20 +26,25 @@ static struct ranking *look_up(struct store *store, struct db *db, const struct 
 
 static json_t *describe_basis(struct db *db, const char *problem, const struct ranking *ranking)
 {
-    return db_row(db,
-                           "SELECT p.id AS problem, p.name, r.number AS revision, r.rank_by, r.machine_class, ? AS method, "
-                           "iif(r.machine_class LIKE '%-pmu', 'pmu', iif(r.machine_class IS NULL, NULL, 'estimated')) AS cycles_source, "
-                           "? AS left_out FROM problems p JOIN revisions r ON r.id = p.revision WHERE p.id = ?",
-                           SCORE_METHOD, ranking->left_out, problem);
+    return db_row(
+        db,
+        "SELECT p.id AS problem, p.name, r.number AS revision, r.rank_by, r.machine_class, ? AS method, "
+        "iif(r.machine_class LIKE '%-pmu', 'pmu', iif(r.machine_class IS NULL, NULL, 'estimated')) AS "
+        "cycles_source, "
+        "? AS left_out FROM problems p JOIN revisions r ON r.id = p.revision WHERE p.id = ?",
+        SCORE_METHOD, ranking->left_out, problem);
 }
 
 static json_t *describe_placing(struct db *db, const struct ranking *ranking, size_t index)
 {
     const struct placing *placing = placing_at(ranking, index);
-    bool tied = placing->rank != (int64_t)index + 1 || (index + 1 < ranking->placings->len && placing[1].rank == placing->rank);
+    bool tied = placing->rank != (int64_t)index + 1 ||
+                (index + 1 < ranking->placings->len && placing[1].rank == placing->rank);
     return db_row(db,
-                  "SELECT ? AS rank, s.contestant, s.id AS submission, j.cycles, j.low, j.high, j.task_clock_ns, j.avg_ghz, "
-                  "j.flags AS \"flags:json\", j.cycles_source, j.value, ? AS \"tied:bool\", s.language, j.instructions, "
+                  "SELECT ? AS rank, s.contestant, s.id AS submission, j.cycles, j.low, j.high, "
+                  "j.task_clock_ns, j.avg_ghz, "
+                  "j.flags AS \"flags:json\", j.cycles_source, j.value, ? AS \"tied:bool\", s.language, "
+                  "j.instructions, "
                   "j.peak_memory_bytes, s.created_us AS \"created_at:time\" "
                   "FROM judgings j JOIN submissions s ON s.id = j.submission WHERE j.id = ?",
                   placing->rank, tied, placing->judging);
@@ -47,8 +52,9 @@ static json_t *describe_placing(struct db *db, const struct ranking *ranking, si
 
 static json_t *with_position(json_t *whole, int64_t frozen_us, size_t total, size_t next)
 {
-    json_object_update_new(whole, json_pack("{so? sI so?}", "frozen_at", frozen_us < 0 ? NULL : json_time(frozen_us), "total",
-                                            (json_int_t)total, "next_cursor", next < total ? json_sprintf("%zu", next) : NULL));
+    json_object_update_new(
+        whole, json_pack("{so? sI so?}", "frozen_at", frozen_us < 0 ? NULL : json_time(frozen_us), "total",
+                         (json_int_t)total, "next_cursor", next < total ? json_sprintf("%zu", next) : NULL));
     return whole;
 }
 
@@ -58,8 +64,10 @@ json_t *rankings_of_problem(struct store *store, const struct ranking_query *que
     int64_t frozen_us = -1;
     boards_lock(store->boards);
     g_auto(Contest) contest = query->contest ? contests_load(db, query->contest) : (struct contest){0};
-    g_autoptr(Ranking) ranking = look_up(store, db, query, query->problem, query->contest ? &contest : NULL, &frozen_us);
-    const struct contestant *only = query->contestant ? boards_contestant(store->boards, query->contestant) : NULL;
+    g_autoptr(Ranking) ranking =
+        look_up(store, db, query, query->problem, query->contest ? &contest : NULL, &frozen_us);
+    const struct contestant *only =
+        query->contestant ? boards_contestant(store->boards, query->contestant) : NULL;
     boards_unlock(store->boards);
     size_t at = (size_t)page_position(db, &query->page, 0);
     if (!db_ok(db))
@@ -72,27 +80,34 @@ json_t *rankings_of_problem(struct store *store, const struct ranking_query *que
         end = best && !query->all ? (size_t)(best - placing_at(ranking, 0)) + 1 : total;
     }
     for (int64_t taken = 0; at < end && taken < query->page.limit && db_ok(db); at++) {
-        json_t *entry = !only || placing_at(ranking, at)->contestant == only ? describe_placing(db, ranking, at) : NULL;
+        json_t *entry =
+            !only || placing_at(ranking, at)->contestant == only ? describe_placing(db, ranking, at) : NULL;
         if (entry)
             query->take_entry(entry, query->data);
         taken += entry != NULL;
     }
-    return db_end_with(db, with_position(describe_basis(db, query->problem, ranking), frozen_us, total, at < end ? at : total), error);
+    return db_end_with(
+        db,
+        with_position(describe_basis(db, query->problem, ranking), frozen_us, total, at < end ? at : total),
+        error);
 }
 
-static json_t *describe_standing(const struct standing *standing, const struct contest *contest, const GPtrArray *rankings)
+static json_t *describe_standing(const struct standing *standing, const struct contest *contest,
+                                 const GPtrArray *rankings)
 {
     json_t *problems = json_object();
     for (guint i = 0; i < rankings->len; i++) {
         const struct placing *placing = ranking_find(rankings->pdata[i], standing->contestant);
         if (placing)
-            json_object_set_new(problems, json_string_value(json_array_get(contest->problems, i)),
-                                json_pack("{sf sI sI sI}", "points", ranking_points(rankings->pdata[i], placing), "rank",
-                                          (json_int_t)placing->rank, "submission", (json_int_t)placing->submission, "value",
-                                          (json_int_t)placing->value));
+            json_object_set_new(
+                problems, json_string_value(json_array_get(contest->problems, i)),
+                json_pack("{sf sI sI sI}", "points", ranking_points(rankings->pdata[i], placing), "rank",
+                          (json_int_t)placing->rank, "submission", (json_int_t)placing->submission, "value",
+                          (json_int_t)placing->value));
     }
-    return json_pack("{sI ss sf sI so}", "rank", (json_int_t)standing->rank, "contestant", standing->contestant->name, "points",
-                     standing->points, "solved", (json_int_t)json_object_size(problems), "problems", problems);
+    return json_pack("{sI ss sf sI so}", "rank", (json_int_t)standing->rank, "contestant",
+                     standing->contestant->name, "points", standing->points, "solved",
+                     (json_int_t)json_object_size(problems), "problems", problems);
 }
 
 json_t *rankings_of_contest(struct store *store, const struct ranking_query *query, GError **error)
@@ -111,10 +126,11 @@ json_t *rankings_of_contest(struct store *store, const struct ranking_query *que
             json_array_append_new(bases, describe_basis(db, problem, ranking));
         }
     }
-    g_autofree char *name = g_strdup_printf("%s %" PRId64 " %" PRId64 " %s", query->contest, frozen_us, query->as_of_us,
-                                            query->language ? query->language : "");
+    g_autofree char *name = g_strdup_printf("%s %" PRId64 " %" PRId64 " %s", query->contest, frozen_us,
+                                            query->as_of_us, query->language ? query->language : "");
     g_autoptr(GArray) standings = db_ok(db) ? boards_standings(store->boards, name, rankings) : NULL;
-    const struct contestant *only = query->contestant ? boards_contestant(store->boards, query->contestant) : NULL;
+    const struct contestant *only =
+        query->contestant ? boards_contestant(store->boards, query->contestant) : NULL;
     boards_unlock(store->boards);
     size_t at = (size_t)page_position(db, &query->page, 0);
     if (!db_end_with(db, whole, error) || !standings)
@@ -156,20 +172,26 @@ static int by_consequence(const void *a, const void *b)
 static GArray *weigh_cases(struct store *store, struct db *db)
 {
     GArray *cases = g_array_new(false, false, sizeof(struct case_for_review));
-    g_autoptr(GHashTable) rankings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ranking_unref);
-    sqlite3_stmt *query = db_query(db, "SELECT j.id, s.problem, s.contestant, j.verdict != 'AC', j.value, "
-                                       "j.flags LIKE '%kernel_heavy%' OR j.flags LIKE '%unstable%' FROM judgings j "
-                                       "CROSS JOIN submissions s ON s.id = j.submission WHERE j.flags != '[]' AND NOT s.disqualified");
+    g_autoptr(GHashTable) rankings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ranking_unref);
+    sqlite3_stmt *query = db_query(
+        db, "SELECT j.id, s.problem, s.contestant, j.verdict != 'AC', j.value, "
+            "j.flags LIKE '%kernel_heavy%' OR j.flags LIKE '%unstable%' FROM judgings j "
+            "CROSS JOIN submissions s ON s.id = j.submission WHERE j.flags != '[]' AND NOT s.disqualified");
     while (db_next(db, query)) {
         const char *problem = db_column_text(query, 1);
         struct ranking *ranking = g_hash_table_lookup(rankings, problem);
-        if (!ranking && (ranking = boards_ranking(store->boards, db, problem, &(struct ranking_filter){.until_us = INT64_MAX})))
+        if (!ranking && (ranking = boards_ranking(store->boards, db, problem,
+                                                  &(struct ranking_filter){.until_us = INT64_MAX})))
             g_hash_table_insert(rankings, g_strdup(problem), ranking);
-        const struct placing *best = ranking ? ranking_find(ranking, boards_contestant(store->boards, db_column_text(query, 2))) : NULL;
+        const struct placing *best =
+            ranking ? ranking_find(ranking, boards_contestant(store->boards, db_column_text(query, 2)))
+                    : NULL;
         struct case_for_review item = {db_column_count(query, 0), -1, false};
         if (best && best->judging == item.judging) {
             item.rank = best->rank;
-            item.consequential = has_close_rival(ranking, best) || (db_column_count(query, 5) && ranking->placings->len > 1);
+            item.consequential =
+                has_close_rival(ranking, best) || (db_column_count(query, 5) && ranking->placings->len > 1);
         } else {
             /* A time limit that may be lifted could put a contestant on the board. */
             item.consequential = !best && db_column_count(query, 3);
@@ -190,11 +212,14 @@ json_t *rankings_review_queue(struct store *store, const struct page *page, GErr
     size_t at = (size_t)page_position(db, page, 0);
     for (; at < cases->len && (int64_t)json_array_size(rows) < page->limit && db_ok(db); at++) {
         const struct case_for_review *item = &g_array_index(cases, struct case_for_review, at);
-        json_array_append_new(rows, db_row(db,
-                                           "SELECT s.id AS submission, s.problem, s.contestant, j.verdict, j.flags AS \"flags:json\", "
-                                           "? AS rank, ? AS \"could_change_rank:bool\" FROM judgings j "
-                                           "JOIN submissions s ON s.id = j.submission WHERE j.id = ?",
-                                           item->rank, item->consequential, item->judging));
+        json_array_append_new(
+            rows,
+            db_row(
+                db,
+                "SELECT s.id AS submission, s.problem, s.contestant, j.verdict, j.flags AS \"flags:json\", "
+                "? AS rank, ? AS \"could_change_rank:bool\" FROM judgings j "
+                "JOIN submissions s ON s.id = j.submission WHERE j.id = ?",
+                item->rank, item->consequential, item->judging));
     }
     json_t *whole = with_position(json_pack("{so}", "submissions", rows), -1, cases->len, at);
     json_object_del(whole, "frozen_at");

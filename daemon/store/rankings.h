@@ -4,8 +4,8 @@
 #include "daemon/store/store.h"
 
 struct ranking_query {
-    const char *problem;    /* for a ranking */
-    const char *contest;    /* for standings; narrows a ranking to the contest's time */
+    const char *problem; /* for a ranking */
+    const char *contest; /* for standings; narrows a ranking to the contest's time */
     const char *language, *contestant;
     int64_t as_of_us; /* or -1 */
     bool all;         /* every accepted submission, and not each contestant's best */

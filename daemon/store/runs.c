@@ -19,7 +19,8 @@ static void compose_statements(void)
         g_string_append_printf(names, ", %s", column->name);
         g_string_append(marks, ", ?");
     }
-    statements.select = g_strdup_printf("SELECT id, scored, ruling%s FROM runs WHERE judging = ? AND id > ? ORDER BY id", names->str);
+    statements.select = g_strdup_printf(
+        "SELECT id, scored, ruling%s FROM runs WHERE judging = ? AND id > ? ORDER BY id", names->str);
     statements.insert = g_strdup_printf("INSERT INTO runs (judging%s) VALUES (?%s)", names->str, marks->str);
     g_once_init_leave(&composed, 1);
 }
@@ -32,7 +33,9 @@ static int read_choice(sqlite3_stmt *query, int column, const char *const *choic
 
 static struct run read_run(sqlite3_stmt *query)
 {
-    struct run run = {.id = db_column_count(query, 0), .scored = db_column_count(query, 1), .ruling = read_choice(query, 2, ruling_names)};
+    struct run run = {.id = db_column_count(query, 0),
+                      .scored = db_column_count(query, 1),
+                      .ruling = read_choice(query, 2, ruling_names)};
     int i = FIXED_COLUMNS;
     for (const struct run_column *column = run_columns; column->name; column++, i++) {
         void *member = G_STRUCT_MEMBER_P(&run, column->offset);
@@ -69,14 +72,17 @@ static struct db_value column_value(const struct run_column *column, const struc
     const void *member = (const char *)run + column->offset;
     if (column->type == COLUMN_COUNT)
         return db_integer(*(const int64_t *)member);
-    return column->type == COLUMN_FIGURE ? db_real(*(const double *)member) : db_text(run_column_text(column, run));
+    return column->type == COLUMN_FIGURE ? db_real(*(const double *)member)
+                                         : db_text(run_column_text(column, run));
 }
 
-static void add_flag(struct db *db, int64_t judging, int64_t run, enum flag_kind kind, const struct flag *flag)
+static void add_flag(struct db *db, int64_t judging, int64_t run, enum flag_kind kind,
+                     const struct flag *flag)
 {
     db_run(db,
            "INSERT OR IGNORE INTO flags (judging, submission, problem, run, kind, state, observed, expected) "
-           "SELECT j.id, s.id, s.problem, ?, ?, 'pending', ?, ? FROM judgings j JOIN submissions s ON s.id = j.submission "
+           "SELECT j.id, s.id, s.problem, ?, ?, 'pending', ?, ? FROM judgings j JOIN submissions s ON s.id = "
+           "j.submission "
            "WHERE j.id = ?",
            run, flag_kind_names[kind], flag->observed, flag->expected, judging);
 }
@@ -107,7 +113,8 @@ void runs_summarise_flags(struct db *db, int64_t judging)
 void runs_mark(struct db *db, int64_t judging, const GArray *runs, const struct result *result)
 {
     for (guint i = 0; i < runs->len; i++)
-        db_run(db, "UPDATE runs SET scored = ?1 WHERE id = ?2 AND scored != ?1", run_at(runs, i)->scored, run_at(runs, i)->id);
+        db_run(db, "UPDATE runs SET scored = ?1 WHERE id = ?2 AND scored != ?1", run_at(runs, i)->scored,
+               run_at(runs, i)->id);
     bool unstable = result->has_score && result->score.unstable.raised;
     if (unstable)
         add_flag(db, judging, result->score.least_stable->id, FLAG_UNSTABLE, &result->score.unstable);
@@ -116,37 +123,44 @@ void runs_mark(struct db *db, int64_t judging, const GArray *runs, const struct 
     const struct run *failure = result->plan.failure;
     db_run(db,
            "UPDATE flags SET state = iif(problem IS NOT NULL AND iif(kind = 'unstable', run IS ?2, "
-           "(run IS ?3 AND kind != 'kernel_heavy') OR (SELECT scored FROM runs WHERE id = run)), 'open', 'replaced') "
+           "(run IS ?3 AND kind != 'kernel_heavy') OR (SELECT scored FROM runs WHERE id = run)), 'open', "
+           "'replaced') "
            "WHERE judging = ?1 AND +state IN ('pending', 'open', 'replaced')",
-           judging, unstable ? result->score.least_stable->id : -1, failure && failure->verdict == VERDICT_TLE ? failure->id : -1);
+           judging, unstable ? result->score.least_stable->id : -1,
+           failure && failure->verdict == VERDICT_TLE ? failure->id : -1);
     runs_summarise_flags(db, judging);
 }
 
 void runs_retire(struct db *db, int64_t judging)
 {
-    if (db_run(db, "UPDATE flags SET state = 'replaced' WHERE judging = ? AND +state IN ('pending', 'open')", judging))
+    if (db_run(db, "UPDATE flags SET state = 'replaced' WHERE judging = ? AND +state IN ('pending', 'open')",
+               judging))
         runs_summarise_flags(db, judging);
 }
 
 static json_t *describe_run(struct db *db, int64_t judging, const struct run *run, const struct test *test)
 {
-    json_t *json = json_pack("{sI ss sb sb ss?}", "id", (json_int_t)run->id, "test", test->name, "sample", test->sample, "scored",
-                             run->scored, "ruling", run->ruling == RULING_NONE ? NULL : ruling_names[run->ruling]);
+    json_t *json = json_pack("{sI ss sb sb ss?}", "id", (json_int_t)run->id, "test", test->name, "sample",
+                             test->sample, "scored", run->scored, "ruling",
+                             run->ruling == RULING_NONE ? NULL : ruling_names[run->ruling]);
     json_object_update_new(json, run_columns_to_json(run));
     json_object_del(json, "ended_us");
     json_object_set_new(json, "ended_at", json_time(run->ended_us));
     json_object_update_new(json, db_row(db,
-                                        "SELECT (SELECT json_group_array(kind) FROM flags WHERE judging = ?1 AND run = ?2) AS \"flags:json\", "
+                                        "SELECT (SELECT json_group_array(kind) FROM flags WHERE judging = ?1 "
+                                        "AND run = ?2) AS \"flags:json\", "
                                         "substr(output, 1, ?3) AS output, substr(errors, 1, ?3) AS errors "
                                         "FROM (SELECT 1) LEFT JOIN run_streams ON run = ?2",
                                         judging, run->id, STREAMS_SHOWN_BYTES));
     return json;
 }
 
-json_t *runs_describe(struct store *store, struct db *db, const struct run_filter *filter, const struct page *page)
+json_t *runs_describe(struct store *store, struct db *db, const struct run_filter *filter,
+                      const struct page *page)
 {
     int64_t judging = filter->judging;
-    g_autoptr(Problem) problem = problems_load(store, db, db_count(db, "SELECT revision FROM judgings WHERE id = ?", judging));
+    g_autoptr(Problem) problem =
+        problems_load(store, db, db_count(db, "SELECT revision FROM judgings WHERE id = ?", judging));
     json_t *rows = json_array();
     sqlite3_stmt *query = select_runs(db, judging, page_position(db, page, 0));
     while ((int64_t)json_array_size(rows) <= page->limit && db_next(db, query)) {
@@ -155,7 +169,8 @@ json_t *runs_describe(struct store *store, struct db *db, const struct run_filte
         /* A checker's message is for graders, even on a sample. */
         if (!filter->with_secrets)
             g_clear_pointer(&run.checker_message, g_free);
-        if ((filter->with_secrets || test->sample) && (filter->test_index < 0 || filter->test_index == run.test_index))
+        if ((filter->with_secrets || test->sample) &&
+            (filter->test_index < 0 || filter->test_index == run.test_index))
             json_array_append_new(rows, describe_run(db, judging, &run, test));
         run_clear(&run);
     }
@@ -164,7 +179,8 @@ json_t *runs_describe(struct store *store, struct db *db, const struct run_filte
 
 json_t *runs_recent_conditions(struct db *db)
 {
-    return db_rows(db, "SELECT ended_us AS \"ended_at:time\", machine, core, avg_ghz, smt_share, memory_latency_ns, conditions "
+    return db_rows(db, "SELECT ended_us AS \"ended_at:time\", machine, core, avg_ghz, smt_share, "
+                       "memory_latency_ns, conditions "
                        "FROM (SELECT * FROM runs WHERE id > (SELECT max(id) FROM runs) - 20000 "
                        "AND conditions != 'too_short' ORDER BY id DESC LIMIT 500) ORDER BY id");
 }

@@ -22,7 +22,8 @@ struct run_filter {
 };
 
 /* As the API shows them. */
-json_t *runs_describe(struct store *store, struct db *db, const struct run_filter *filter, const struct page *page);
+json_t *runs_describe(struct store *store, struct db *db, const struct run_filter *filter,
+                      const struct page *page);
 /* What the newest runs saw of their machines, oldest first. */
 json_t *runs_recent_conditions(struct db *db);
 /* The start of what a run wrote, where that was kept; else NULL. */

@@ -141,7 +141,8 @@ json_t *page_wrap(const struct page *page, const char *name, json_t *rows, const
     json_t *cursor = NULL;
     if (json_array_remove(rows, (size_t)page->limit) == 0) {
         const json_t *last = json_array_get(rows, (size_t)page->limit - 1);
-        cursor = get_text(last, key) ? json_string(get_text(last, key)) : json_sprintf("%" PRId64, get_count(last, key));
+        cursor = get_text(last, key) ? json_string(get_text(last, key))
+                                     : json_sprintf("%" PRId64, get_count(last, key));
     }
     return json_pack("{so so?}", name, rows, "next_cursor", cursor);
 }

@@ -5,7 +5,8 @@
 
 struct store *store_open(GError **error)
 {
-    struct database *database = blobs_prepare(BLOBS_FOLDER, error) ? database_open(DATABASE_FILE, error) : NULL;
+    struct database *database =
+        blobs_prepare(BLOBS_FOLDER, error) ? database_open(DATABASE_FILE, error) : NULL;
     if (!database)
         return NULL;
     struct store *store = g_new0(struct store, 1);

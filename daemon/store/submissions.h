@@ -36,9 +36,11 @@ struct submission_filter {
 };
 
 /* Newest first. A submitter's list has what its own token sent. */
-json_t *submissions_list(struct db *db, const struct submission_filter *filter, const struct token *viewer, const struct page *page);
+json_t *submissions_list(struct db *db, const struct submission_filter *filter, const struct token *viewer,
+                         const struct page *page);
 
-void submissions_disqualify(struct db *db, int64_t id, bool disqualified, const char *note, const struct token *admin);
+void submissions_disqualify(struct db *db, int64_t id, bool disqualified, const char *note,
+                            const struct token *admin);
 
 /* {id, token, revision, judging, attributes}, or NULL; by alias, or else by id. */
 json_t *submissions_find_alias(struct db *db, const char *alias, int64_t id);

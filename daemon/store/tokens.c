@@ -2,10 +2,11 @@
 
 #include "daemon/base/fields.h"
 
-
 const char *const role_names[] = {"submitter", "grader", "admin", "worker", NULL};
 
-#define RECORD "SELECT id, name, role, created_us AS \"created_at:time\", revoked_us AS \"revoked_at:time\" FROM tokens "
+#define RECORD                                                                                          \
+    "SELECT id, name, role, created_us AS \"created_at:time\", revoked_us AS \"revoked_at:time\" FROM " \
+    "tokens "
 
 void tokens_load(struct store *store, struct db *db)
 {
@@ -48,21 +49,23 @@ json_t *tokens_add(struct store *store, const char *secret, const char *name, en
 {
     struct hash hash = hash_bytes(secret, strlen(secret));
     struct db *db = db_write(store->database);
-    db_run(db, "INSERT OR IGNORE INTO tokens (hash, name, role, created_us) VALUES (?, ?, ?, ?)", hash.hex, name,
-           role_names[role], g_get_real_time());
+    db_run(db, "INSERT OR IGNORE INTO tokens (hash, name, role, created_us) VALUES (?, ?, ?, ?)", hash.hex,
+           name, role_names[role], g_get_real_time());
     return commit(store, db, db_row(db, RECORD "WHERE hash = ?", hash.hex), error);
 }
 
 json_t *tokens_revoke(struct store *store, int64_t id, GError **error)
 {
     struct db *db = db_write(store->database);
-    if (!db_run(db, "UPDATE tokens SET revoked_us = ifnull(revoked_us, ?) WHERE id = ?", g_get_real_time(), id))
+    if (!db_run(db, "UPDATE tokens SET revoked_us = ifnull(revoked_us, ?) WHERE id = ?", g_get_real_time(),
+                id))
         db_fail(db, ERROR_NOT_FOUND, "there is no token %" PRId64, id);
     return commit(store, db, db_row(db, RECORD "WHERE id = ?", id), error);
 }
 
 json_t *tokens_list(struct db *db, const struct page *page)
 {
-    json_t *rows = db_rows(db, RECORD "WHERE id > ? ORDER BY id LIMIT ?", page_position(db, page, 0), page->limit + 1);
+    json_t *rows =
+        db_rows(db, RECORD "WHERE id > ? ORDER BY id LIMIT ?", page_position(db, page, 0), page->limit + 1);
     return page_wrap(page, "tokens", rows, "id");
 }

@@ -7,5 +7,8 @@ bool workers_is_drained(struct db *db, const char *name)
 
 void workers_set_drained(struct db *db, const char *name, bool drained)
 {
-    db_run(db, drained ? "INSERT OR IGNORE INTO drained_workers VALUES (?)" : "DELETE FROM drained_workers WHERE name = ?", name);
+    db_run(db,
+           drained ? "INSERT OR IGNORE INTO drained_workers VALUES (?)"
+                   : "DELETE FROM drained_workers WHERE name = ?",
+           name);
 }

@@ -1,6 +1,5 @@
 #include "daemon/worker/supplies.h"
 
-
 struct supplies {
     struct judge *judge;
     const char *server, *token;
@@ -41,7 +40,8 @@ struct supplies *supplies_new(struct judge *judge, const char *server, const cha
     supplies->judge = judge;
     supplies->server = server;
     supplies->token = token;
-    supplies->problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)problem_unref);
+    supplies->problems =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)problem_unref);
     supplies->clients = g_async_queue_new_full((GDestroyNotify)client_free);
     judge->open_blob = open_blob;
     judge->blob_owner = supplies;
@@ -55,7 +55,8 @@ void supplies_free(struct supplies *supplies)
     g_free(supplies);
 }
 
-struct problem *supplies_problem(struct supplies *supplies, struct client *client, const struct job *job, GError **error)
+struct problem *supplies_problem(struct supplies *supplies, struct client *client, const struct job *job,
+                                 GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&supplies->lock);
     struct problem *problem = g_hash_table_lookup(supplies->problems, job->definition.hex);

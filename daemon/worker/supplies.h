@@ -8,4 +8,5 @@
 struct supplies *supplies_new(struct judge *judge, const char *server, const char *token);
 void supplies_free(struct supplies *supplies);
 
-struct problem *supplies_problem(struct supplies *supplies, struct client *client, const struct job *job, GError **error);
+struct problem *supplies_problem(struct supplies *supplies, struct client *client, const struct job *job,
+                                 GError **error);

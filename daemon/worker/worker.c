@@ -8,7 +8,6 @@
 #include "daemon/queue/wire.h"
 #include "daemon/worker/supplies.h"
 
-
 enum { HANDS_PER_CORE = 2, NAP_US = 100000, REPORT_MAX_US = 1000000, CALL_S = 30, LAST_TRIES = 10 };
 
 struct worker {
@@ -46,12 +45,14 @@ static struct delivery *fetch(struct worker *worker)
     if (is_stopping(worker))
         return NULL;
     if (get_bool(terms, "active"))
-        return broker_fetch(worker->setup->broker, get_text(terms, "instance"), get_text(terms, "pool"), get_count(terms, "lease_ms"));
+        return broker_fetch(worker->setup->broker, get_text(terms, "instance"), get_text(terms, "pool"),
+                            get_count(terms, "lease_ms"));
     g_usleep(NAP_US);
     return NULL;
 }
 
-static struct outcome *carry_out(struct worker *worker, struct client *client, struct lane *builder, struct job *job, const json_t *attempts)
+static struct outcome *carry_out(struct worker *worker, struct client *client, struct lane *builder,
+                                 struct job *job, const json_t *attempts)
 {
     g_autoptr(GError) error = NULL;
     job->problem = supplies_problem(worker->supplies, client, job, &error);
@@ -70,12 +71,14 @@ static struct outcome *carry_out(struct worker *worker, struct client *client, s
 }
 
 /* A coordinator that is restarting still takes the result, so it is worth waiting for. */
-static bool commit(struct worker *worker, struct client *client, int64_t ticket, const struct outcome *outcome, GError **error)
+static bool commit(struct worker *worker, struct client *client, int64_t ticket,
+                   const struct outcome *outcome, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/v1/jobs/%" PRId64 "/result", ticket);
     json_auto_t *body = outcome_to_json(outcome);
     for (int tries_left = LAST_TRIES;; tries_left -= is_stopping(worker)) {
-        json_auto_t *reply = client_call(client, &(struct call){"POST", path, .json = body, .timeout_s = CALL_S}, error);
+        json_auto_t *reply =
+            client_call(client, &(struct call){"POST", path, .json = body, .timeout_s = CALL_S}, error);
         if (reply || error_code(*error) != ERROR_UNAVAILABLE || tries_left == 0)
             return reply != NULL;
         g_clear_error(error);
@@ -89,7 +92,8 @@ static bool do_job(struct worker *worker, struct client *client, struct lane *bu
     g_autoptr(GError) error = NULL;
     g_autofree char *path = g_strdup_printf("/v1/jobs/%" PRId64 "/claim", ticket);
     json_auto_t *claim = json_pack("{ss}", "worker", worker->setup->name);
-    json_auto_t *reply = client_call(client, &(struct call){"POST", path, .json = claim, .timeout_s = CALL_S}, &error);
+    json_auto_t *reply =
+        client_call(client, &(struct call){"POST", path, .json = claim, .timeout_s = CALL_S}, &error);
     json_t *attempts = NULL;
     g_autoptr(Job) job = reply ? job_from_json(reply, &attempts, &error) : NULL;
     g_autoptr(Outcome) outcome = job ? carry_out(worker, client, builder, job, attempts) : NULL;
@@ -125,7 +129,8 @@ static void *work(void *pointer)
         g_mutex_lock(&worker->lock);
         g_ptr_array_add(worker->held, delivery);
         g_mutex_unlock(&worker->lock);
-        bool settled = delivery_ticket(delivery) < 0 || do_job(worker, client, &builder, delivery_ticket(delivery));
+        bool settled =
+            delivery_ticket(delivery) < 0 || do_job(worker, client, &builder, delivery_ticket(delivery));
         g_mutex_lock(&worker->lock);
         g_ptr_array_remove_fast(worker->held, delivery);
         g_mutex_unlock(&worker->lock);
@@ -140,7 +145,8 @@ static void *watch_drift(void *pointer)
     struct worker *worker = pointer;
     for (int64_t last_us = 0; !is_stopping(worker); g_usleep(NAP_US)) {
         json_auto_t *terms = current_terms(worker);
-        if (!terms || (last_us && g_get_monotonic_time() - last_us < get_count(terms, "reference_s") * G_USEC_PER_SEC))
+        if (!terms ||
+            (last_us && g_get_monotonic_time() - last_us < get_count(terms, "reference_s") * G_USEC_PER_SEC))
             continue;
         struct lane *lane = g_async_queue_pop(worker->lanes);
         g_autoptr(Measurement) reference = measurement_of_reference(worker->setup->judge, 1, NULL);
@@ -149,7 +155,8 @@ static void *watch_drift(void *pointer)
         g_async_queue_push(worker->lanes, lane);
         last_us = g_get_monotonic_time();
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-        worker->reference_cycles = reference && reference->result.has_score ? reference->result.score.cycles : 0;
+        worker->reference_cycles =
+            reference && reference->result.has_score ? reference->result.score.cycles : 0;
         worker->reference_serial = g_get_real_time();
     }
     return NULL;
@@ -163,9 +170,9 @@ static json_t *compose_report(struct worker *worker, bool leaving)
         delivery_in_progress(worker->held->pdata[i]);
         json_array_append_new(held, json_integer(delivery_ticket(worker->held->pdata[i])));
     }
-    return json_pack("{so sO si so sI sI sb}", "host", host, "languages", worker->languages, "slots", worker->slots, "held", held,
-                     "reference_cycles", (json_int_t)worker->reference_cycles, "reference_serial", (json_int_t)worker->reference_serial,
-                     "leaving", leaving);
+    return json_pack("{so sO si so sI sI sb}", "host", host, "languages", worker->languages, "slots",
+                     worker->slots, "held", held, "reference_cycles", (json_int_t)worker->reference_cycles,
+                     "reference_serial", (json_int_t)worker->reference_serial, "leaving", leaving);
 }
 
 /* Returns the time until the next report is due. */
@@ -173,10 +180,12 @@ static int64_t report(struct worker *worker, struct client *client, bool leaving
 {
     g_autofree char *path = g_strconcat("/v1/workers/", worker->setup->name, NULL);
     json_auto_t *body = compose_report(worker, leaving);
-    json_t *terms = client_call(client, &(struct call){"PUT", path, .json = body, .timeout_s = CALL_S}, error);
+    json_t *terms =
+        client_call(client, &(struct call){"PUT", path, .json = body, .timeout_s = CALL_S}, error);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     if (terms && get_bool(terms, "active") != get_bool(worker->terms, "active"))
-        log_event(get_bool(terms, "active") ? "worker_active" : "worker_drained", "{ss}", "worker", worker->setup->name);
+        log_event(get_bool(terms, "active") ? "worker_active" : "worker_drained", "{ss}", "worker",
+                  worker->setup->name);
     json_decref(worker->terms);
     worker->terms = terms;
     return terms ? MIN(get_count(terms, "lease_ms") * 1000 / 4, REPORT_MAX_US) : 2L * NAP_US;
@@ -201,7 +210,8 @@ static bool keep_reporting(struct worker *worker, GError **error)
         }
     }
     if (refusal)
-        return error_set(error, error_code(refusal), "the coordinator refuses this worker: %s", refusal->message);
+        return error_set(error, error_code(refusal), "the coordinator refuses this worker: %s",
+                         refusal->message);
     report(worker, client, true, NULL);
     return true;
 }
@@ -219,8 +229,12 @@ bool worker_run(const struct worker_setup *setup, GError **error)
         return error_set(error, ERROR_INVALID, "cores: a worker needs at least one");
     if (!blobs_prepare(CACHE_FOLDER, error))
         return false;
-    struct worker worker = {setup, supplies_new(judge, setup->server, setup->token), g_async_queue_new_full(lane_free),
-                            toolchains_offered(judge), HANDS_PER_CORE * CPU_COUNT(&judge->cores.measuring), .held = g_ptr_array_new()};
+    struct worker worker = {setup,
+                            supplies_new(judge, setup->server, setup->token),
+                            g_async_queue_new_full(lane_free),
+                            toolchains_offered(judge),
+                            HANDS_PER_CORE * CPU_COUNT(&judge->cores.measuring),
+                            .held = g_ptr_array_new()};
     for_each_cpu(core, &judge->cores.measuring) {
         struct lane lane = lane_open(judge, core);
         g_async_queue_push(worker.lanes, g_memdup2(&lane, sizeof lane));

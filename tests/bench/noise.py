@@ -8,8 +8,8 @@ from common import accepted, build, say, source
 from harness import c, neighbour
 
 ROUNDS = int(os.environ.get("CYCLEJUDGE_ROUNDS", "8"))
-TUNED = ["chain", "sort", "lcs", "scatter"]
-HELD_OUT = ["queens", "matrix", "search", "sieve"]
+TUNED = ["chain", "sort", "lcs", "scatter", "sieve"]
+HELD_OUT = ["queens", "matrix", "search", "collatz", "tree"]
 SCALABLE = ["chain", "lcs"]
 DONE = [{"input": "", "answer": "done"}]
 

@@ -32,26 +32,39 @@ static void the_event_table_agrees_with_libpfm(void **state)
         unsigned model;
         const char *pmu, *event, *companion;
     } processors[] = {
-        {0x3c, "hsw", "CPU_CLK_THREAD_UNHALTED", "REF_XCLK"}, {0x4f, "bdw_ep", "CPU_CLK_THREAD_UNHALTED", "REF_XCLK"},
-        {0x5e, "skl", "CPU_CLK_THREAD_UNHALTED", "REF_XCLK"}, {0x55, "skx", "CPU_CLK_THREAD_UNHALTED", "REF_XCLK"},
-        {0x6a, "icx", "CPU_CLK_UNHALTED", "REF_XCLK"}, {0x8f, "spr", "CPU_CLK_UNHALTED", "REF_DISTRIBUTED"},
+        {0x3c, "hsw", "CPU_CLK_THREAD_UNHALTED", "REF_XCLK"},
+        {0x4f, "bdw_ep", "CPU_CLK_THREAD_UNHALTED", "REF_XCLK"},
+        {0x5e, "skl", "CPU_CLK_THREAD_UNHALTED", "REF_XCLK"},
+        {0x55, "skx", "CPU_CLK_THREAD_UNHALTED", "REF_XCLK"},
+        {0x6a, "icx", "CPU_CLK_UNHALTED", "REF_XCLK"},
+        {0x8f, "spr", "CPU_CLK_UNHALTED", "REF_DISTRIBUTED"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(processors); i++) {
-        struct smt_events events = model_smt_events(&(struct cpu_model){"GenuineIntel", .family = 6, .model = processors[i].model}, false);
-        assert_int_equal(events.one_thread_active, encode(processors[i].pmu, processors[i].event, "ONE_THREAD_ACTIVE"));
-        assert_int_equal(events.companion, encode(processors[i].pmu, processors[i].event, processors[i].companion));
-        assert_int_equal(events.formula, g_str_equal(processors[i].companion, "REF_XCLK") ? SMT_REF_XCLK : SMT_DISTRIBUTED);
+        struct smt_events events = model_smt_events(
+            &(struct cpu_model){"GenuineIntel", .family = 6, .model = processors[i].model}, false);
+        assert_int_equal(events.one_thread_active,
+                         encode(processors[i].pmu, processors[i].event, "ONE_THREAD_ACTIVE"));
+        assert_int_equal(events.companion,
+                         encode(processors[i].pmu, processors[i].event, processors[i].companion));
+        assert_int_equal(events.formula,
+                         g_str_equal(processors[i].companion, "REF_XCLK") ? SMT_REF_XCLK : SMT_DISTRIBUTED);
     }
-    assert_int_equal(model_smt_events(&(struct cpu_model){"GenuineIntel", .family = 6, .model = 0x97}, true).formula, SMT_NONE);
-    assert_int_equal(model_smt_events(&(struct cpu_model){"AuthenticAMD", .family = 6, .model = 0x55}, false).formula, SMT_NONE);
+    assert_int_equal(
+        model_smt_events(&(struct cpu_model){"GenuineIntel", .family = 6, .model = 0x97}, true).formula,
+        SMT_NONE);
+    assert_int_equal(
+        model_smt_events(&(struct cpu_model){"AuthenticAMD", .family = 6, .model = 0x55}, false).formula,
+        SMT_NONE);
 }
 
 static void the_shares_follow_from_the_ticks(void **state)
 {
     for (int64_t together = 0; together <= 1000; together += 100) {
         int64_t alone = 1000 - together;
-        assert_float_equal(model_smt_share(SMT_REF_XCLK, alone, alone + together), (double)together / 1000, 1e-6);
-        assert_float_equal(model_smt_share(SMT_DISTRIBUTED, alone, alone + together / 2), (double)together / 1000, 1e-6);
+        assert_float_equal(model_smt_share(SMT_REF_XCLK, alone, alone + together), (double)together / 1000,
+                           1e-6);
+        assert_float_equal(model_smt_share(SMT_DISTRIBUTED, alone, alone + together / 2),
+                           (double)together / 1000, 1e-6);
     }
     assert_true(model_smt_share(SMT_REF_XCLK, 1001, 1000) == 0);
     assert_true(isnan(model_smt_share(SMT_REF_XCLK, 0, 0)) && isnan(model_smt_share(SMT_NONE, 1, 2)));
@@ -69,7 +82,8 @@ static int make_host(void **state)
     *state = g_dir_make_tmp(NULL, NULL);
     assert_int_equal(chdir(*state), 0);
     for (int cpu = 0; cpu < 8; cpu++) {
-        g_autofree char *path = g_strdup_printf(CPU "cpu%d/topology/thread_siblings_list", cpu), *text = g_strdup_printf("%d,%d\n", cpu % 4, cpu % 4 + 4);
+        g_autofree char *path = g_strdup_printf(CPU "cpu%d/topology/thread_siblings_list", cpu),
+                        *text = g_strdup_printf("%d,%d\n", cpu % 4, cpu % 4 + 4);
         put(path, text);
     }
     put(CPU "online", "0-7\n");
@@ -136,14 +150,16 @@ static void doctor_finds_each_bad_setting(void **state)
         {CPU "cpufreq/boost", "1\n", "0\n"},
         {CPU "cpu1/cpufreq/energy_performance_preference", "power\n", "performance\n"},
         {"proc/sys/kernel/nmi_watchdog", "1\n", "0\n"},
-        {"sys/kernel/mm/transparent_hugepage/enabled", "[always] madvise never\n", "always [madvise] never\n"},
+        {"sys/kernel/mm/transparent_hugepage/enabled", "[always] madvise never\n",
+         "always [madvise] never\n"},
         {CPU "isolated", "\n", "1,5\n"},
     };
     for (size_t good = 0; good < 2; good++) {
         for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
             put(settings[i][0], settings[i][1 + good]);
         struct core_plan plan = assert_plan("0-1,4-5", "1", "0,4");
-        assert_warnings(&plan, good ? "" : "isolation siblings governor turbo energy_preference watchdog huge_pages ");
+        assert_warnings(
+            &plan, good ? "" : "isolation siblings governor turbo energy_preference watchdog huge_pages ");
     }
 }
 
@@ -167,8 +183,11 @@ static void the_siblings_busy_time_and_throttling_are_read(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_event_table_agrees_with_libpfm), cmocka_unit_test(the_shares_follow_from_the_ticks),
-        on_host(cores_are_chosen_with_empty_siblings), on_host(core_types_are_never_mixed), on_host(doctor_finds_each_bad_setting),
+        cmocka_unit_test(the_event_table_agrees_with_libpfm),
+        cmocka_unit_test(the_shares_follow_from_the_ticks),
+        on_host(cores_are_chosen_with_empty_siblings),
+        on_host(core_types_are_never_mixed),
+        on_host(doctor_finds_each_bad_setting),
         on_host(the_siblings_busy_time_and_throttling_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -47,6 +47,7 @@ static void nothing_starves(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(contestants_take_turns_and_first_passes_go_first), cmocka_unit_test(nothing_starves)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(contestants_take_turns_and_first_passes_go_first),
+                                       cmocka_unit_test(nothing_starves)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

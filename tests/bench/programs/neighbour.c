@@ -17,7 +17,8 @@ int main(int argc, char **argv)
 {
     unsigned seed = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) + (unsigned)getpid() : 0;
     for (long at = 0;;) {
-        for (long until_ms = now_ms() + rand_r(&seed) % SPELL_MAX_MS; now_ms() < until_ms; at = (at + CHUNK) % WORDS)
+        for (long until_ms = now_ms() + rand_r(&seed) % SPELL_MAX_MS; now_ms() < until_ms;
+             at = (at + CHUNK) % WORDS)
             for (long i = 0; i < CHUNK; i += LINE_WORDS)
                 memory[at + i]++;
         if (argc > 1)
