@@ -3,7 +3,9 @@
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 CHECKED := CFLAGS="-O1 -g" WERROR=-Werror
 SANITIZED := BUILD=build/sanitized SANITIZE="$(SANITIZERS)" $(CHECKED)
-FUZZED := BUILD=build/fuzzed CC=clang SANITIZE="$(SANITIZERS) -fsanitize=fuzzer-no-link" $(CHECKED)
+# clang 14 takes a variable that is there only for its cleanup to be unused.
+FUZZED := BUILD=build/fuzzed CC=clang SANITIZE="$(SANITIZERS) -fsanitize=fuzzer-no-link" $(CHECKED) \
+	CPPFLAGS=-Wno-unused-variable
 UNITS := $(patsubst %.c,%,$(wildcard tests/unit/*.c))
 FUZZERS := $(patsubst %.c,%,$(wildcard tests/fuzz/*.c))
 FUZZ ?= -runs=100000
@@ -25,7 +27,9 @@ test-fuzz: ## Fuzz the parsers; FUZZ=-max_total_time=600 goes on for longer
 	$(MAKE) $(JOBS) $(FUZZED) $(addprefix build/fuzzed/,$(FUZZERS))
 	set -e; for fuzzer in $(FUZZERS); do \
 		corpus=build/fuzzed/$$fuzzer.corpus; rm -rf $$corpus; mkdir $$corpus; \
-		build/fuzzed/$$fuzzer -seed=1 -verbosity=0 -artifact_prefix=build/ $(FUZZ) $$corpus $$(ls -d $$fuzzer.seeds 2>/dev/null); \
+		build/fuzzed/$$fuzzer -seed=1 -artifact_prefix=build/ $(FUZZ) $$corpus $$(ls -d $$fuzzer.seeds 2>/dev/null) \
+			2>$$corpus.log || { tail -n 60 $$corpus.log; exit 1; }; \
+		echo "$$fuzzer: $$(tail -n 1 $$corpus.log)"; \
 	done
 
 test-e2e:

@@ -34,6 +34,7 @@ def fresh(text, language):
 def runs():
     """a do-nothing C program on 500 tests, sandboxed, counted, checked and stored, through HTTP"""
     nothing, repeat, count = build(NOTHING), build(source("repeat")), 500
+    nothing.parent.chmod(0o755)
     rivals = {"bwrap --unshare-all": [repeat, str(count), "bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", nothing, "/main",
                                       "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "/main"]}
     if shutil.which("isolate"):
