@@ -6,70 +6,51 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-static int fork_child(struct box *box)
+static int start_child(struct box *box)
 {
+    static _Alignas(16) char stack[64 << 10];
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     box->child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    box->ready = eventfd(0, EFD_CLOEXEC);
     box->go = eventfd(0, EFD_CLOEXEC);
-    box->handover =
-        mmap(NULL, sizeof *box->handover, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (box->child_signals < 0 || box->ready < 0 || box->go < 0 || box->handover == MAP_FAILED)
+    if (box->child_signals < 0 || box->go < 0)
         return fail("make the channels to the box's child");
-
-    box->child = cgroup_fork(&box->cgroup);
-    if (box->child < 0)
-        return fail("fork the box's child");
-    if (box->child == 0)
-        box_child(box);
-    struct pollfd events[] = {{box->ready, POLLIN, 0}, {box->child_signals, POLLIN, 0}};
-    if (poll(events, COUNT_OF(events), -1) < 0 || events[1].revents)
-        return fail_with(-ECHILD, "the box's child ended early: %s", box->handover->error);
-    return 0;
+    box->child =
+        cgroup_spawn(&box->cgroup, (struct spawn){CLONE_FILES, 0, stack, sizeof stack, box_child, box});
+    return box->child < 0 ? fail_with(box->child, "start the box's child") : 0;
 }
 
-static int prepare(struct box *box, int network)
+static int prepare(struct box *box)
 {
-    /* A launcher that died before this line leaves us to the daemon, which then closes our socket. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     char pid[16] = "";
     if (readlinkat(box->launcher->host_proc, "self", pid, sizeof pid - 1) < 0)
         return fail("read /proc/self");
     box->host_pid = (pid_t)strtol(pid, NULL, 10);
-    if (setsid() < 0 || setns(network, CLONE_NEWNET) < 0)
-        return fail("enter the empty network");
-
     int r = rootfs_enter();
     if (r == 0)
         r = cgroup_create(&box->launcher->cgroups, box->host_pid, &box->cgroup);
     if (r == 0)
-        r = fork_child(box);
+        r = start_child(box);
     if (r < 0 || box->core == BOX_SERVICE_CORE)
         return r;
 
-    /* The child is asleep, so the core sees nothing of it until it is let go. */
-    r = cores_pin(box->child, box->core);
-    if (r < 0)
-        return fail_with(r, "pin the box to core %d", box->core);
     r = events_open(&box->launcher->hello.events, EVENTS_SOFTWARE, box->child, &box->software);
     return r < 0 ? fail_with(r, "open the software counters") : 0;
 }
 
 static int accept_request(struct box *box)
 {
-    struct handover *handover = box->handover;
+    struct handover *handover = &box->handover;
     struct box_request *request = &handover->request;
     int fds[BOX_FDS_MAX];
     size_t fd_count = COUNT_OF(fds);
@@ -99,21 +80,21 @@ static int accept_request(struct box *box)
     return r < 0 ? fail_with(r, "open the hardware counters") : 0;
 }
 
-void box_keep(const struct launcher *launcher, int socket, int core, int network)
+void box_keep(void *pointer)
 {
-    struct box box = {.launcher = launcher, .socket = socket, .core = core};
+    struct box *box = pointer;
     struct box_result result = {0};
-    int r = prepare(&box, network);
+    int r = prepare(box);
     if (r == 0)
-        r = accept_request(&box);
+        r = accept_request(box);
     if (r == 0)
-        r = box_watch(&box, &result);
+        r = box_watch(box, &result);
     if (r < 0)
         snprintf(result.error, sizeof result.error, "%s", failure_text());
 
-    bool keep = r == 0 && (box.handover->request.options & BOX_KEEP_SCRATCH);
+    bool keep = r == 0 && (box->handover.request.options & BOX_KEEP_SCRATCH);
     int scratch = keep ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-    message_send(socket, &result, sizeof result, &scratch, scratch >= 0);
-    /* The launcher removes the cgroup when it reaps us. */
+    message_send(box->socket, &result, sizeof result, &scratch, scratch >= 0);
+    /* The rack removes the cgroup when it reaps us. */
     _exit(0);
 }

@@ -1,8 +1,8 @@
 /* A box is one run. Its keeper is process 1 of new PID, mount and IPC namespaces, and stays root.
  * Ahead of the request, and away from the measuring core, the keeper mounts, makes the cgroup and
- * forks the child, which drops its privileges, loads the filter and waits. Once the request has
- * come, the child moves to the core and executes the program while the keeper watches. When the
- * keeper goes, the kernel takes everything else with it. */
+ * starts the child, which waits. Once the request has come, the child moves to the core, drops its
+ * privileges, loads the filter and executes the program while the keeper watches. Until then both live
+ * in their rack's memory. When the keeper goes, the kernel takes everything else with it. */
 #pragma once
 
 #include "sandbox/cgroup.h"
@@ -17,14 +17,15 @@ struct launcher {
     int host_proc;
 };
 
-/* Memory that the keeper shares with its child until the exec. */
+/* What passes between the keeper and its child before the exec. */
 struct handover {
     struct box_request request;
     struct box_words words;
     int program;
 
     char error[BOX_ERROR_MAX];
-    int listener, exec_errno;
+    _Atomic int listener; /* of the filter; 0 until that is loaded */
+    int exec_errno;
     double start_ghz;
     int64_t set_up_cpu_ns;
     _Atomic int64_t started_ns;
@@ -35,8 +36,8 @@ struct box {
     int socket, core;
     pid_t host_pid, child;
     struct cgroup cgroup;
-    struct handover *handover;
-    int ready, go, child_signals;
+    struct handover handover;
+    int go, child_signals;
     struct event_group software, hardware;
 };
 
@@ -45,9 +46,10 @@ static inline bool box_is_probed(const struct box *box)
     return box->core != BOX_SERVICE_CORE && box->launcher->hello.probing;
 }
 
-/* The keeper's whole life. */
-_Noreturn void box_keep(const struct launcher *launcher, int socket, int core, int network);
-/* The child's life until the exec. */
-_Noreturn void box_child(const struct box *box);
+/* Makes a box for each socket that comes over `orders`. */
+_Noreturn void rack_serve(const struct launcher *launcher, int orders, int core, int network);
+/* The keeper's whole life, and the child's until the exec. Each is given the box. */
+_Noreturn void box_keep(void *pointer);
+_Noreturn void box_child(void *pointer);
 /* Lets the child go, enforces the limits, and returns once no process is left. */
 int box_watch(struct box *box, struct box_result *result);

@@ -62,13 +62,13 @@ void cgroup_remove(const struct cgroup_home *home, pid_t owner)
 
 /* Moving a process by its id waits out an RCU grace period, 10 ms or so. Being born in the group
  * (version 2), or a lone thread moving itself (version 1), does not. */
-pid_t cgroup_fork(const struct cgroup *group)
+pid_t cgroup_spawn(const struct cgroup *group, struct spawn spawn)
 {
-    if (group->home->version == 1)
-        return (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
-    struct clone_args arguments = {
-        .flags = CLONE_FILES | CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)group->dirs[0]};
-    return (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
+    if (group->home->version == 2) {
+        spawn.flags |= CLONE_INTO_CGROUP;
+        spawn.cgroup = group->dirs[0];
+    }
+    return spawn_sharing_memory(&spawn);
 }
 
 int cgroup_enter(const struct cgroup *group)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sandbox/protocol.h"
+#include "sandbox/spawn.h"
 
 /* In version 2 these are one folder. */
 enum controller { CONTROLLER_MEMORY, CONTROLLER_PIDS, CONTROLLER_CPU, CONTROLLER_COUNT };
@@ -30,8 +31,8 @@ void cgroup_home_remove(const struct cgroup_home *home);
 
 int cgroup_create(const struct cgroup_home *home, pid_t owner, struct cgroup *ret_group);
 void cgroup_remove(const struct cgroup_home *home, pid_t owner);
-/* Like fork, with the descriptor table shared. The child is in the group once it calls cgroup_enter. */
-pid_t cgroup_fork(const struct cgroup *group);
+/* The child is in the group once it calls cgroup_enter. */
+pid_t cgroup_spawn(const struct cgroup *group, struct spawn spawn);
 int cgroup_enter(const struct cgroup *group);
 int cgroup_limit(const struct cgroup *group, const struct box_limits *limits);
 

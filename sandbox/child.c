@@ -20,7 +20,7 @@ static int set_limit(int resource, int64_t value)
     return setrlimit(resource, &(struct rlimit){(rlim_t)value, (rlim_t)value});
 }
 
-static int confine(const struct box *box)
+static int confine(struct box *box)
 {
     int r = cgroup_enter(&box->cgroup);
     if (r < 0)
@@ -39,12 +39,14 @@ static int confine(const struct box *box)
     uid_t id = SANDBOX_UID_BASE + (uid_t)box->host_pid;
     if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0)
         return fail("become user %u", id);
-    return box->handover->listener = policy_load(&box->launcher->filter);
+    r = policy_load(&box->launcher->filter);
+    box->handover.listener = r < 0 ? 0 : r;
+    return r;
 }
 
-static int execute(const struct box *box)
+static int execute(struct box *box)
 {
-    struct handover *handover = box->handover;
+    struct handover *handover = &box->handover;
     const struct box_request *request = &handover->request;
     if (set_limit(RLIMIT_STACK, request->limits.memory_bytes) < 0)
         return fail("set the stack limit; lift the launcher's hard limit (ulimit -Hs unlimited)");
@@ -65,14 +67,14 @@ static int execute(const struct box *box)
     return 0;
 }
 
-void box_child(const struct box *box)
+void box_child(void *pointer)
 {
+    struct box *box = pointer;
     eventfd_t signalled = 0;
-    int r = confine(box);
+    int r = eventfd_read(box->go, &signalled) < 0 ? fail("wait") : confine(box);
     if (r >= 0)
-        r = eventfd_write(box->ready, 1) < 0 || eventfd_read(box->go, &signalled) < 0 ? fail("wait")
-                                                                                      : execute(box);
+        r = execute(box);
     if (r < 0)
-        snprintf(box->handover->error, sizeof box->handover->error, "%s", failure_text());
+        snprintf(box->handover.error, sizeof box->handover.error, "%s", failure_text());
     _exit(1);
 }

@@ -88,23 +88,40 @@ bool sandbox_is_gone(const struct sandbox *sandbox)
 
 struct sandbox_slot sandbox_slot(const struct sandbox *sandbox, int core)
 {
-    return (struct sandbox_slot){.sandbox = sandbox, .core = core, .spare = -1};
+    return (struct sandbox_slot){.sandbox = sandbox, .core = core, .racks = {-1, -1}, .spare = -1};
 }
 
 void sandbox_slot_rest(struct sandbox_slot *slot)
 {
-    auto_close int spare = take_fd(&slot->spare);
+    close_pointer(&slot->spare);
+    close_pointer(&slot->racks[0]);
+    close_pointer(&slot->racks[1]);
+    *slot = sandbox_slot(slot->sandbox, slot->core);
 }
 
-static int order_box(const struct sandbox_slot *slot)
+/* Sends an order with one end of a new socket, and returns the other. */
+static int place_order(int to, const void *order, size_t size)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
     auto_close int ours = ends[0], theirs = ends[1];
-    struct box_order order = {slot->core};
-    int r = message_send(slot->sandbox->control, &order, sizeof order, &theirs, 1);
+    int r = message_send(to, order, size, &theirs, 1);
     return r < 0 ? r : take_fd(&ours);
+}
+
+static int order_box(struct sandbox_slot *slot)
+{
+    int *rack = &slot->racks[slot->turn];
+    if (*rack < 0 && (*rack = place_order(slot->sandbox->control, &(struct rack_order){slot->core},
+                                          sizeof(struct rack_order))) < 0)
+        return *rack;
+    int box = place_order(*rack, "", 1);
+    if (box < 0)
+        close(take_fd(rack));
+    else
+        slot->turn = !slot->turn;
+    return box;
 }
 
 static bool add_word(struct box_request *request, size_t *used, const char *word)

@@ -15,6 +15,7 @@ struct sandbox {
 struct sandbox_slot {
     const struct sandbox *sandbox;
     int core;
+    int racks[2], turn; /* they take turns */
     int spare;
 };
 

@@ -1,5 +1,5 @@
 /* cyclejudge-box, the launcher: the only part that stays root. It sets up what all boxes share,
- * then forks one for each order, until the daemon closes the control socket. */
+ * then forks a rack for each order, until the daemon closes the control socket. */
 #include "counters/reference.h"
 #include "counters/sysfile.h"
 #include "sandbox/box.h"
@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -23,12 +24,12 @@
 #define SYSTEMD_RUN "/usr/bin/systemd-run"
 #define IN_SCOPE "--in-scope"
 
-enum { BOXES_MAX = 4096 };
+enum { RACKS_MAX = 4096 };
 
 static struct launcher launcher;
 static int networks[CPU_SETSIZE + 1]; /* a slot's, by core + 1; 0 where there is no slot */
-static pid_t boxes[BOXES_MAX];
-static size_t box_count;
+static pid_t racks[RACKS_MAX];
+static size_t rack_count;
 
 /* A login shell's cgroup is shared, so start again in a scope of our own. Returns only on failure. */
 static void restart_in_scope(void)
@@ -57,6 +58,7 @@ static void reset_inheritance(void)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
     umask(0);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
     sched_setaffinity(0, sizeof(cpu_set_t), &launcher.config.cores.service);
     sysfile_write(AT_FDCWD, "/proc/self/oom_score_adj", "0");
@@ -129,46 +131,36 @@ static int set_up(int control)
     return r < 0 ? r : rootfs_build(&launcher.config);
 }
 
-static int fork_box(int socket, int core)
-{
-    if (core < BOX_SERVICE_CORE || core >= CPU_SETSIZE || !networks[core + 1])
-        return fail_with(-EINVAL, "core %d is not a measuring core", core);
-    if (box_count == BOXES_MAX)
-        return fail_with(-EAGAIN, "too many boxes");
-    pid_t pid = (pid_t)syscall(SYS_clone, CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | SIGCHLD, 0, 0, 0, 0);
-    if (pid < 0)
-        return fail("create a box's namespaces");
-    if (pid == 0)
-        box_keep(&launcher, socket, core, networks[core + 1]);
-    boxes[box_count++] = pid;
-    return 0;
-}
-
-/* Returns false once the daemon has gone. */
+/* Returns false once the daemon has gone. An order that cannot be met has its socket closed. */
 static bool take_order(int control)
 {
-    struct box_order order;
+    struct rack_order order;
     auto_close int socket = -1;
     size_t fd_count = 1;
     ssize_t size = message_receive(control, &order, sizeof order, &socket, &fd_count);
     if (size != sizeof order || fd_count != 1)
         return false;
-    if (fork_box(socket, order.core) < 0) {
-        struct box_result refusal = {0};
-        snprintf(refusal.error, sizeof refusal.error, "%s", failure_text());
-        send(socket, &refusal, sizeof refusal, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (order.core < BOX_SERVICE_CORE || order.core >= CPU_SETSIZE || !networks[order.core + 1] ||
+        rack_count == RACKS_MAX)
+        return true;
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(control);
+        rack_serve(&launcher, socket, order.core, networks[order.core + 1]);
     }
+    if (pid > 0)
+        racks[rack_count++] = pid;
     return true;
 }
 
-/* A keeper is reaped only after everything in its namespace, so its cgroup is empty by then. */
-static void reap_boxes(int options)
+/* Besides racks, these are the keepers of racks that were killed. */
+static void reap(int options)
 {
     for (pid_t pid; (pid = waitpid(-1, NULL, options)) > 0;) {
         cgroup_remove(&launcher.cgroups, pid);
-        for (size_t i = 0; i < box_count; i++)
-            if (boxes[i] == pid)
-                boxes[i] = boxes[--box_count];
+        for (size_t i = 0; i < rack_count; i++)
+            if (racks[i] == pid)
+                racks[i] = racks[--rack_count];
     }
 }
 
@@ -183,11 +175,11 @@ static void serve(int control)
         if (events[0].revents && !take_order(control))
             break;
         if (events[1].revents && read(events[1].fd, &info, sizeof info) > 0)
-            reap_boxes(WNOHANG);
+            reap(WNOHANG);
     }
-    for (size_t i = 0; i < box_count; i++)
-        kill(boxes[i], SIGKILL);
-    reap_boxes(0);
+    for (size_t i = 0; i < rack_count; i++)
+        kill(racks[i], SIGKILL);
+    reap(0);
 }
 
 int main(int argc, char **argv)

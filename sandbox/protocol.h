@@ -1,6 +1,7 @@
 /* What the daemon and the launcher say to each other, over SOCK_SEQPACKET sockets.
  *
- *   control socket:  launcher_config ->, <- launcher_hello; then a box_order -> for each box
+ *   control socket:  launcher_config ->, <- launcher_hello; then a rack_order -> for each rack
+ *   a rack's socket: a byte and a new box's socket -> for each box, which begins when the last has ended
  *   a box's socket:  box_request ->, <- box_result; shutting it down ends the run
  *
  * The configuration is sent while the daemon is still root. What follows is not trusted: it holds
@@ -50,8 +51,8 @@ struct launcher_hello {
     struct probe_sample calibration[LAUNCHER_CALIBRATIONS]; /* of the first measuring core, if probing */
 };
 
-/* Comes with one descriptor: the new box's socket. */
-struct box_order {
+/* Comes with one descriptor: the new rack's socket. */
+struct rack_order {
     int32_t core;
 };
 

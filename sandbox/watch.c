@@ -31,7 +31,7 @@ struct reading {
 struct watch {
     const struct box *box;
     struct box_result *result;
-    bool over, on_core, sent_kill, sent_stop;
+    bool over, on_core, listening, sent_kill, sent_stop;
     int64_t next_look_ns, standstill_ns, probe_switches;
     int64_t preempted_from_ns; /* -1 until the first look */
     int64_t own_cpu_from_ns;
@@ -49,7 +49,7 @@ static int take_reading(const struct box *box, struct reading *ret_reading)
 {
     struct reading reading = {.at_ns = clock_ns(CLOCK_MONOTONIC)};
     int r = cgroup_cpu_ns(&box->cgroup, &reading.cpu_ns);
-    reading.cpu_ns = MAX(reading.cpu_ns - box->handover->set_up_cpu_ns, 0);
+    reading.cpu_ns = MAX(reading.cpu_ns - box->handover.set_up_cpu_ns, 0);
     *ret_reading = reading;
     return r;
 }
@@ -76,9 +76,9 @@ static void probe(struct watch *watch, const struct reading *now)
 static int look(struct watch *watch)
 {
     const struct box *box = watch->box;
-    const struct box_limits *limits = &box->handover->request.limits;
+    const struct box_limits *limits = &box->handover.request.limits;
     bool measured = box->core != BOX_SERVICE_CORE, first = watch->first.at_ns == 0;
-    int64_t started_ns = box->handover->started_ns;
+    int64_t started_ns = box->handover.started_ns;
     if (first && box_is_probed(box))
         watch->on_core = cores_pin(0, box->core) == 0;
 
@@ -130,7 +130,7 @@ static void reap(struct watch *watch)
 
 static void answer_call(struct watch *watch)
 {
-    const struct handover *handover = watch->box->handover;
+    const struct handover *handover = &watch->box->handover;
     struct seccomp_notif call = {0};
     if (ioctl(handover->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
         return; /* the caller has died, or was interrupted */
@@ -153,12 +153,20 @@ static void answer_call(struct watch *watch)
 static int wait_for_end(struct watch *watch)
 {
     const struct box *box = watch->box;
-    struct pollfd events[] = {
-        {box->child_signals, POLLIN, 0}, {box->handover->listener, POLLIN, 0}, {box->socket, POLLIN, 0}};
+    struct pollfd events[] = {{box->child_signals, POLLIN, 0}, {-1, POLLIN, 0}, {box->socket, POLLIN, 0}};
     int64_t released_ns = clock_ns(CLOCK_MONOTONIC);
-    watch->next_look_ns = released_ns + box->handover->request.warm_up_ns + LOOK_PERIOD_NS;
-    int r = eventfd_write(box->go, 1) < 0 ? fail("start the program") : 0;
+    watch->next_look_ns = released_ns + box->handover.request.warm_up_ns + LOOK_PERIOD_NS;
+    int r = box->core == BOX_SERVICE_CORE ? 0 : cores_pin(box->child, box->core);
+    if (r < 0)
+        return fail_with(r, "pin the box to core %d", box->core);
+    r = eventfd_write(box->go, 1) < 0 ? fail("start the program") : 0;
     while (r == 0 && !watch->over) {
+        /* The filter is there by the first look at the program. A call that is made sooner waits until then.
+         */
+        if (!watch->listening && box->handover.listener) {
+            events[1].fd = box->handover.listener;
+            watch->listening = true;
+        }
         struct timespec timeout = clock_span(watch->next_look_ns - clock_ns(CLOCK_MONOTONIC));
         if (ppoll(events, COUNT_OF(events), &timeout, NULL) < 0 && errno != EINTR)
             return fail("wait for the program");
@@ -174,9 +182,9 @@ static int wait_for_end(struct watch *watch)
             end_with(watch, BOX_CANCELLED);
         if (watch->over || late_ns < 0)
             continue;
-        if (box->handover->started_ns)
+        if (box->handover.started_ns)
             r = look(watch);
-        else if (watch->next_look_ns - released_ns > box->handover->request.limits.wall_ns + NS_PER_S)
+        else if (watch->next_look_ns - released_ns > box->handover.request.limits.wall_ns + NS_PER_S)
             r = fail_with(-ETIMEDOUT, "the program's core was never free to start it");
         else
             watch->next_look_ns += late_ns + LOOK_PERIOD_NS;
@@ -248,14 +256,13 @@ static void finish_probing(struct watch *watch)
 
 int box_watch(struct box *box, struct box_result *result)
 {
-    const struct handover *handover = box->handover;
+    const struct handover *handover = &box->handover;
     struct watch watch = {.box = box, .result = result, .preempted_from_ns = -1};
     result->exit_code = -1;
     result->signal = SIGKILL;
     /* Where real-time scheduling is denied, limits are still enforced, a time slice later. */
     if (box->core != BOX_SERVICE_CORE && sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) < 0)
         setpriority(PRIO_PROCESS, 0, PRIO_MIN);
-
     int r = wait_for_end(&watch);
     result->ended_ns = clock_ns(CLOCK_MONOTONIC);
     result->wall_ns = handover->started_ns ? result->ended_ns - handover->started_ns : 0;
@@ -274,8 +281,8 @@ int box_watch(struct box *box, struct box_result *result)
     report_counts(&watch);
     if (r == 0)
         r = cgroup_report(&box->cgroup, result);
-    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
 
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
     if (handover->exec_errno) {
         result->end = BOX_EXEC_FAILED;
         result->exec_errno = handover->exec_errno;

@@ -1,41 +1,50 @@
+/* OpenSSL's SHA-256 uses the processor's instructions for it. Its older interface needs no start-up. */
+#define OPENSSL_API_COMPAT 10101
+
 #include "daemon/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <openssl/sha.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-static struct hash to_hex(const unsigned char digest[crypto_hash_sha256_BYTES])
+static struct hash to_hex(const unsigned char digest[SHA256_DIGEST_LENGTH])
 {
     struct hash hash;
-    sodium_bin2hex(hash.hex, sizeof hash.hex, digest, crypto_hash_sha256_BYTES);
+    sodium_bin2hex(hash.hex, sizeof hash.hex, digest, SHA256_DIGEST_LENGTH);
     return hash;
+}
+
+static struct hash finish_hash(SHA256_CTX *state)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    SHA256_Final(digest, state);
+    return to_hex(digest);
 }
 
 struct hash hash_bytes(const void *bytes, size_t size)
 {
-    unsigned char digest[crypto_hash_sha256_BYTES];
-    crypto_hash_sha256(digest, bytes, size);
-    return to_hex(digest);
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    SHA256_Update(&state, bytes, size);
+    return finish_hash(&state);
 }
 
 bool hash_file(int fd, struct hash *ret_hash, GError **error)
 {
-    crypto_hash_sha256_state state;
-    crypto_hash_sha256_init(&state);
+    SHA256_CTX state;
+    SHA256_Init(&state);
     unsigned char buffer[65536];
     ssize_t size = 0;
     for (off_t offset = 0; (size = pread(fd, buffer, sizeof buffer, offset)) > 0; offset += size)
-        crypto_hash_sha256_update(&state, buffer, (size_t)size);
-    if (size < 0)
-        return error_errno(error, "cannot read a file");
-    crypto_hash_sha256_final(&state, buffer);
-    *ret_hash = to_hex(buffer);
-    return true;
+        SHA256_Update(&state, buffer, (size_t)size);
+    *ret_hash = finish_hash(&state);
+    return size == 0 || error_errno(error, "cannot read a file");
 }
 
 bool hash_is_valid(const char *hex)
@@ -45,7 +54,7 @@ bool hash_is_valid(const char *hex)
 
 struct hash hash_random(void)
 {
-    unsigned char bytes[crypto_hash_sha256_BYTES];
+    unsigned char bytes[SHA256_DIGEST_LENGTH];
     randombytes_buf(bytes, sizeof bytes);
     return to_hex(bytes);
 }

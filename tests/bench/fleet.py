@@ -40,12 +40,15 @@ def simulate(name, client, tickets, figures):
         link.request(method, path, text.encode(), {"Authorization": f"Bearer {client.token}"})
         reply = link.getresponse()
         body = json.load(reply)
-        assert reply.status == 200, body
+        assert reply.status in (200, 409), body
         return body
 
     call("PUT", f"/v1/workers/{name}", json.dumps({"host": {"machine_class": "simulated", "metrics": ["cycles"]}, "languages": {"c": {"version": "1"}}}))
     while (ticket := tickets.get()) is not None:
         job = call("POST", f"/v1/jobs/{ticket}/claim", json.dumps({"worker": name}))
+        # The first ticket is published again once the stream has been made.
+        if "judging" not in job:
+            continue
         call("POST", f"/v1/jobs/{ticket}/result",
              f'{{"judging": {job["judging"]}, "step": {job["step"]}, "toolchain": "1", "machine_class": "simulated", "runs": {figures}}}')
 

@@ -1,0 +1,41 @@
+/* A rack lends its memory to one box after another, and sleeps while each lives. */
+#include "counters/sysfile.h"
+#include "sandbox/box.h"
+#include "sandbox/failure.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+void rack_serve(const struct launcher *launcher, int orders, int core, int network)
+{
+    static _Alignas(16) char stack[256 << 10];
+    /* A launcher that died before this line leaves us to the daemon, which then closes our socket. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    int r = setsid() < 0 || setns(network, CLONE_NEWNET) < 0 ? fail("enter the empty network") : 0;
+    do {
+        char nothing = 0;
+        auto_close int socket = -1;
+        size_t fd_count = 1;
+        if (message_receive(orders, &nothing, sizeof nothing, &socket, &fd_count) <= 0 || fd_count != 1)
+            break;
+        struct box box = {.launcher = launcher, .socket = socket, .core = core};
+        pid_t keeper = r < 0 ? r
+                             : spawn_sharing_memory(
+                                   &(struct spawn){CLONE_VFORK | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC, 0,
+                                                   stack, sizeof stack, box_keep, &box});
+        if (keeper < 0) {
+            r = r < 0 ? r : fail_with(keeper, "create a box's namespaces");
+            struct box_result refusal = {0};
+            snprintf(refusal.error, sizeof refusal.error, "%s", failure_text());
+            message_send(socket, &refusal, sizeof refusal, NULL, 0);
+        } else if (waitpid(keeper, NULL, 0) == keeper) {
+            /* A keeper is reaped only after everything in its namespace, so its cgroup is empty. */
+            cgroup_remove(&launcher->cgroups, keeper);
+        }
+    } while (r == 0);
+    _exit(0);
+}

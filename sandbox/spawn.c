@@ -1,0 +1,32 @@
+#include "sandbox/spawn.h"
+
+#include <linux/sched.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+/* libc has no wrapper for clone3, and the child returns on a stack where C cannot go on. */
+pid_t spawn_sharing_memory(const struct spawn *spawn)
+{
+    struct clone_args arguments = {.flags = CLONE_VM | spawn->flags,
+                                   .exit_signal = SIGCHLD,
+                                   .stack = (uintptr_t)spawn->stack,
+                                   .stack_size = spawn->stack_size,
+                                   .cgroup = (uint64_t)spawn->cgroup};
+#ifdef __x86_64__
+    long result = SYS_clone3;
+    __asm__ volatile("syscall; test %0, %0; jnz 1f; mov %4, %%rdi; call *%3; 1:"
+                     : "+&a"(result)
+                     : "D"(&arguments), "S"(sizeof arguments), "r"(spawn->life), "r"(spawn->argument)
+                     : "rcx", "r11", "memory", "cc");
+#else
+    void (*life)(void *) = spawn->life;
+    void *argument = spawn->argument;
+    register long result __asm__("x0") = (long)&arguments, size __asm__("x1") = sizeof arguments,
+                         call __asm__("x8") = SYS_clone3;
+    __asm__ volatile("svc 0; cbnz %0, 1f; mov %0, %4; blr %3; 1:"
+                     : "+&r"(result)
+                     : "r"(size), "r"(call), "r"(life), "r"(argument)
+                     : "memory");
+#endif
+    return (pid_t)result;
+}

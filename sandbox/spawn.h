@@ -1,0 +1,19 @@
+/* A new process in the caller's own memory, which spares copying and tearing down an address space.
+ * Whatever both may touch, errno included, must be touched by one at a time. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct spawn {
+    uint64_t flags; /* besides CLONE_VM */
+    int cgroup;     /* with CLONE_INTO_CGROUP */
+    void *stack;    /* aligned to 16 bytes */
+    size_t stack_size;
+    void (*life)(void *argument); /* never returns */
+    void *argument;
+};
+
+/* Returns the process id, or a negative errno. */
+pid_t spawn_sharing_memory(const struct spawn *spawn);
