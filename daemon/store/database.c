@@ -94,7 +94,7 @@ static void migrate(struct db *db)
                 ", from a newer version of cyclejudge; this one reads up to %" PRId64,
                 version, newest);
     execute(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                "PRAGMA journal_size_limit = 33554432; PRAGMA wal_autocheckpoint = 4000;"
+                "PRAGMA journal_size_limit = 33554432; PRAGMA wal_autocheckpoint = 1000;"
                 "PRAGMA cache_size = -8192; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST");
     for (; db_ok(db) && version < newest; version++) {
         g_autofree char *script =

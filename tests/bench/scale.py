@@ -79,8 +79,8 @@ def contest():
         script.write_text(f'local n = 0\nrequest = function() n = n + 1; return wrk.format("POST", nil, nil, (([==[{body}]==]):gsub("@", n % 2000))) end\n')
         accepted(large.submit("p1", adder()))
         rate, slowest = wrk(large, "/v1/submissions", 64, 5, script)
-        judged = large.log.read_text().count(" judged ")
-        say("durable submissions from 64 connections", f"{rate:.0f} a second, p99 {slowest:.1f} ms; {judged} were judged meanwhile")
+        runs = large.call("GET", "/metrics").text.split("\ncyclejudge_runs_total ")[1].split()[0]
+        say("durable submissions from 64 connections", f"{rate:.0f} a second, p99 {slowest:.1f} ms; {runs} runs were made meanwhile")
         time.sleep(0.5)
         for name in ("the top 100", "the standings"):
             say(f"p99 of {name}, while results come in", f"{wrk(large, QUERIES[name])[1]:.2f} ms")
