@@ -76,7 +76,7 @@ def test_a_shared_cgroup_without_systemd_is_refused_with_the_remedy(lab):
 
 def test_isolated_cores_and_their_siblings(tmp_path):
     with Lab(tmp_path, smp="4,cores=2,threads=2", exact=False, options="isolcpus=2,3") as lab:
-        report = json.loads(lab.shell(lab.alone("doctor", "/opt/cyclejudge doctor --json")))
+        report = json.loads(lab.shell(lab.alone("doctor", "/opt/cyclejudge doctor --json 2>/dev/null")))
         statuses = {finding["check"]: finding["status"] for finding in report["findings"]}
         assert [statuses[check] for check in ("pmu", "cgroups", "isolation", "siblings", "contention")] == ["ok"] * 5, report
         lab.serve()
