@@ -29,7 +29,7 @@ static void print_ranking(const json_t *ranking)
     print_table(columns, entries);
     if (get_count(ranking, "left_out") > 0)
         print("%" PRId64 " results from an earlier revision or another machine are left out until: "
-                         "cyclejudge rejudge --problem %s --stale-only\n",
+              "cyclejudge rejudge --problem %s --stale-only\n",
               get_count(ranking, "left_out"), get_text(ranking, "problem"));
 }
 

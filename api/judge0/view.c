@@ -7,16 +7,16 @@
 #include <signal.h>
 
 #define USUAL_FIELDS "stdout,time,memory,stderr,token,compile_output,message,status"
-#define JUDGE0_FIELDS                                                                                        \
-    USUAL_FIELDS                                                                                             \
-        ",source_code,language_id,stdin,expected_output,status_id,created_at,finished_at,number_of_runs,"    \
-        "cpu_time_limit,cpu_extra_time,wall_time_limit,memory_limit,stack_limit,max_processes_and_or_"       \
-        "threads,"                                                                                           \
-        "enable_per_process_and_thread_time_limit,enable_per_process_and_thread_memory_limit,max_file_size," \
-        "exit_code,"                                                                                         \
-        "exit_signal,wall_time,compiler_options,command_line_arguments,redirect_stderr_to_stdout,callback_"  \
-        "url,"                                                                                               \
-        "additional_files,enable_network,language"
+#define JUDGE0_FIELDS                                                                                    \
+    USUAL_FIELDS                                                                                         \
+    ",source_code,language_id,stdin,expected_output,status_id,created_at,finished_at,number_of_runs,"    \
+    "cpu_time_limit,cpu_extra_time,wall_time_limit,memory_limit,stack_limit,max_processes_and_or_"       \
+    "threads,"                                                                                           \
+    "enable_per_process_and_thread_time_limit,enable_per_process_and_thread_memory_limit,max_file_size," \
+    "exit_code,"                                                                                         \
+    "exit_signal,wall_time,compiler_options,command_line_arguments,redirect_stderr_to_stdout,callback_"  \
+    "url,"                                                                                               \
+    "additional_files,enable_network,language"
 
 enum {
     IN_QUEUE = 1,

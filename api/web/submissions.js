@@ -160,7 +160,7 @@ export const comparison = {
     return [
       h("p", { class: "card" }, !alike ? "These two have no scores on the same tests and machine to compare."
         : slow.score.low <= fast.score.high ? "Their intervals overlap."
-          : `Submission ${fast.id} is ${fixed(slow.score.value / fast.score.value)} times as fast as submission ${slow.id}.`),
+          : `Submission ${fast.id} is ${fixed(slow.score.low / fast.score.high)} to ${fixed(slow.score.high / fast.score.low)} times as fast as submission ${slow.id}.`),
       h("div", { class: "columns" }, ["left", "right"].map((key, index) => h("section", {}, ...drawSubmission(sides[index], place, key)))),
     ];
   },

@@ -9,6 +9,8 @@
 /* Without a PMU the kernel's share is sampled by the tick, and needs several. */
 #define SHORTEST_SAMPLED_NS (40 * NS_PER_MS)
 
+#define SETTLED_READINGS 32
+
 /* Where each kind of evidence raises its flag. */
 #define FREQUENCY_CHANGE 0.08
 #define FREQUENCY_DEVIATIONS 4
@@ -32,7 +34,7 @@ void baseline_add(struct baseline *baseline, enum signal_kind signal, double rea
     if (!(reading > 0))
         return;
     window->readings[window->total++ % BASELINE_WINDOW] = reading;
-    if (window->total > 32 && window->total % 8 != 0)
+    if (window->total > SETTLED_READINGS && window->total % 8 != 0)
         return;
     double sorted[BASELINE_WINDOW];
     size_t count = MIN(window->total, BASELINE_WINDOW);
@@ -90,8 +92,11 @@ static double weigh_sibling(const struct baseline *baseline, struct run *run)
 
 static double weigh_memory(const struct baseline *baseline, struct run *run)
 {
-    double usual = baseline->windows[SIGNAL_MEMORY_NS].usual;
-    double level = usual > 0 ? (run->memory_latency_ns / usual - 1) / MEMORY_SLOWDOWN : NAN;
+    const struct window *window = &baseline->windows[SIGNAL_MEMORY_NS];
+    /* The readings from start-up, taken with no program running, are a few percent lower than those in runs.
+     */
+    double usual = window->usual, allowed = MEMORY_SLOWDOWN * (window->total < SETTLED_READINGS ? 2 : 1);
+    double level = usual > 0 ? (run->memory_latency_ns / usual - 1) / allowed : NAN;
     return weigh(run, FLAG_MEMORY_CONTENTION, level, run->memory_latency_ns, usual);
 }
 

@@ -74,7 +74,7 @@ static void not_found(struct db *db, int64_t id)
     "s.disqualified AS \"disqualified:bool\", s.created_us AS \"created_at:time\", "                         \
     "ifnull(j.revision != (SELECT revision FROM problems WHERE id = s.problem), 0) AS "                      \
     "\"stale:bool\", " PROVENANCE "FROM submissions s CROSS JOIN judgings j ON j.id = s.judging CROSS JOIN " \
-                                  "revisions r ON r.id = j.revision "
+    "revisions r ON r.id = j.revision "
 /* One that belongs to no problem holds its sender's own input and output. */
 #define VISIBLE "(?1 IS NULL OR s.problem IS NOT NULL OR s.token = ?1) "
 

@@ -135,7 +135,8 @@ static void core_types_are_never_mixed(void **state)
 
 static void assert_warnings(const struct core_plan *plan, const char *expected)
 {
-    json_auto_t *findings = findings_list(&(struct inspection){".", plan, &(struct launcher_hello){.cgroup_version = 2}});
+    json_auto_t *findings =
+        findings_list(&(struct inspection){".", plan, &(struct launcher_hello){.cgroup_version = 2}});
     g_autoptr(GString) checks = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(findings); i++)
         if (get_text(json_array_get(findings, i), "remedy"))
