@@ -4,9 +4,11 @@
 #include <sched.h>
 #include <stdbool.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `cpu` is declared
 #define for_each_cpu(cpu, set)                      \
     for (int cpu = 0; (cpu) < CPU_SETSIZE; (cpu)++) \
         if (CPU_ISSET(cpu, set))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct core_plan {
     cpu_set_t measuring;

@@ -15,7 +15,7 @@ static char *id_from_path(const char *path)
 
 static void show_upload(int64_t done, int64_t total)
 {
-    if (done < total)
+    if (done < total || total == 0)
         progress_show("uploading", done, total);
     else
         progress_show("importing", 0, 0);

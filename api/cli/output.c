@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-enum { BAR_WIDTH = 24, LABEL_WIDTH = 40, COLUMNS_MAX = 16 };
+enum { BAR_WIDTH = 24, LABEL_WIDTH = 78, COLUMNS_MAX = 16 };
 
-static bool showing_progress;
+static char *progress; /* the line that is showing */
 
 static char *harmless(const char *text, const char *allowed)
 {
@@ -157,17 +157,18 @@ void progress_show(const char *label, int64_t done, int64_t total)
     if (!isatty(STDERR_FILENO))
         return;
     g_autofree char *name = harmless(label, "");
-    int filled = total > 0 ? (int)(BAR_WIDTH * MIN(done, total) / total) : 0;
-    fprintf(stderr, "\r\033[K%.*s", LABEL_WIDTH, name);
-    if (total > 0)
-        fprintf(stderr, " [%.*s%*s] %3d%%", filled, "########################", BAR_WIDTH - filled, "",
-                (int)(100 * MIN(done, total) / total));
-    showing_progress = true;
+    int percent = total > 0 ? (int)(100 * MIN(done, total) / total) : 0, filled = BAR_WIDTH * percent / 100;
+    g_autofree char *earlier = progress;
+    progress = total > 0 ? g_strdup_printf("%s [%.*s%*s] %3d%%", name, filled, "########################",
+                                           BAR_WIDTH - filled, "", percent)
+                         : g_strdup_printf("%.*s", LABEL_WIDTH, name);
+    if (g_strcmp0(progress, earlier) != 0)
+        fprintf(stderr, "\r\033[K%s", progress);
 }
 
 void progress_end(void)
 {
-    if (showing_progress)
+    if (progress)
         fputs("\r\033[K", stderr);
-    showing_progress = false;
+    g_clear_pointer(&progress, g_free);
 }

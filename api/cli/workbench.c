@@ -14,7 +14,6 @@ static void *clear_up_if_interrupted(void *folder)
     int number = 0;
     sigwait(&interruptions, &number);
     folder_remove(folder);
-    progress_end();
     _exit(128 + number);
 }
 

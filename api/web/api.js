@@ -28,10 +28,15 @@ export function queryString(query) {
 /** @param {string} path beneath /v1 @param {Json} [body] makes it a POST @returns {Promise<Response>} */
 async function call(path, body) {
   const headers = { Authorization: `Bearer ${encodeURIComponent(token() ?? "")}` };
-  const reply = await fetch(`v1${path}`, { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body) })
-    .catch(() => Promise.reject(new ApiError(0, "The daemon cannot be reached.")));
+  const reply = await fetch(`v1${path}`, {
+    method: body ? "POST" : "GET",
+    headers,
+    body: body && JSON.stringify(body),
+  }).catch(() => Promise.reject(new ApiError(0, "The daemon cannot be reached.")));
   if (reply.ok) return reply;
-  const problem = await reply.json().catch(() => ({ detail: `The server answered with status ${reply.status}.` }));
+  const problem = await reply
+    .json()
+    .catch(() => ({ detail: `The server answered with status ${reply.status}.` }));
   throw new ApiError(reply.status, problem.detail);
 }
 

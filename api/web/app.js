@@ -10,15 +10,25 @@ const REFRESH_MS = 2000;
 
 /** @type {[RegExp, import("./dom.js").View][]} */
 const VIEWS = [
-  [/^\/$/, overview], [/^\/problems\/(\w[\w.-]*)$/, ranking], [/^\/contests\/(\w[\w.-]*)$/, standings],
-  [/^\/submissions$/, submissions], [/^\/submissions\/(\d+)$/, submission], [/^\/compare\/(\d+)\/(\d+)$/, comparison],
-  [/^\/review$/, review], [/^\/host$/, host],
+  [/^\/$/, overview],
+  [/^\/problems\/(\w[\w.-]*)$/, ranking],
+  [/^\/contests\/(\w[\w.-]*)$/, standings],
+  [/^\/submissions$/, submissions],
+  [/^\/submissions\/(\d+)$/, submission],
+  [/^\/compare\/(\d+)\/(\d+)$/, comparison],
+  [/^\/review$/, review],
+  [/^\/host$/, host],
 ];
 
-const [main, nav, notice] = ["main", "nav", "#notice"].map((name) => /** @type {HTMLElement} */ (document.querySelector(name)));
+const [main, nav, notice] = ["main", "nav", "#notice"].map(
+  (name) => /** @type {HTMLElement} */ (document.querySelector(name)),
+);
 /** @type {import("./api.js").Json | null} */
 let user = null;
-let turn = 0, timer = 0, shown = "", acting = false;
+let turn = 0,
+  timer = 0,
+  shown = "",
+  acting = false;
 
 /** @param {string} text */
 function warn(text) {
@@ -29,7 +39,9 @@ function warn(text) {
 /** @param {import("./dom.js").Content[]} content */
 function show(content) {
   main.replaceChildren(...nodes(content));
-  document.title = [main.querySelector("h1")?.firstChild?.textContent?.trim(), "cyclejudge"].filter(Boolean).join(" · ");
+  document.title = [main.querySelector("h1")?.firstChild?.textContent?.trim(), "cyclejudge"]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** @param {string | null} secret */
@@ -40,51 +52,81 @@ function signIn(secret) {
 }
 
 function showSignIn() {
-  const input = /** @type {HTMLInputElement} */ (h("input", { type: "password", placeholder: "Token", "aria-label": "token", required: true, size: 40 }));
+  const input = /** @type {HTMLInputElement} */ (
+    h("input", { type: "password", placeholder: "Token", "aria-label": "token", required: true, size: 40 })
+  );
   const submit = (/** @type {Event} */ event) => {
     event.preventDefault();
     signIn(input.value.trim());
   };
   nav.replaceChildren();
-  show([h("h1", {}, "Sign in"), faint("An admin makes tokens with cyclejudge token create. The first is in admin.token, in the daemon's data folder."),
-    h("form", { class: "bar", submit }, input, h("button", {}, "Sign in"))]);
+  show([
+    h("h1", {}, "Sign in"),
+    faint(
+      "An admin makes tokens with cyclejudge token create. The first is in admin.token, in the daemon's data folder.",
+    ),
+    h("form", { class: "bar", submit }, input, h("button", {}, "Sign in")),
+  ]);
   input.focus();
 }
 
 /** @param {import("./api.js").Json} who @param {string} path */
 function showNav(who, path) {
-  const views = [["/", "Rankings"], ["/submissions", "Submissions"], ...who.role === "submitter" ? [] : [["/review", "Review"]], ["/host", "Host"]];
+  const views = [
+    ["/", "Rankings"],
+    ["/submissions", "Submissions"],
+    ...(who.role === "submitter" ? [] : [["/review", "Review"]]),
+    ["/host", "Host"],
+  ];
   const section = views.find(([start]) => start !== "/" && path.startsWith(start)) ?? views[0];
-  nav.replaceChildren(...views.map((view) => Object.assign(link(view[0], view[1]), { ariaCurrent: view === section ? "page" : null })),
-    button(`Sign out ${who.name}`, () => signIn(null)));
+  nav.replaceChildren(
+    ...views.map((view) =>
+      Object.assign(link(view[0], view[1]), { ariaCurrent: view === section ? "page" : null }),
+    ),
+    button(`Sign out ${who.name}`, () => signIn(null)),
+  );
 }
 
 /** @param {() => Promise<unknown>} change @returns {Promise<void>} */
 async function act(change) {
   if (acting) return;
   acting = true;
-  const failure = await change().then(() => "", (error) => error.message);
+  const failure = await change().then(
+    () => "",
+    (error) => error.message,
+  );
   await refresh(true);
   acting = false;
   if (failure) warn(failure);
 }
 
 /** Somebody is typing, or has selected text, and would lose it. @returns {boolean} */
-const isBusy = () => document.activeElement instanceof HTMLInputElement || Boolean(getSelection()?.toString());
+const isBusy = () =>
+  document.activeElement instanceof HTMLInputElement || Boolean(getSelection()?.toString());
 
 /** @param {boolean} wanted by the user, and not by the clock @returns {Promise<void>} */
 async function refresh(wanted) {
-  const mine = ++turn, [path, search] = (location.hash.slice(1) || "/").split("?");
+  const mine = ++turn,
+    [path, search] = (location.hash.slice(1) || "/").split("?");
   const [pattern, view] = VIEWS.find(([candidate]) => candidate.test(path)) ?? [];
-  const again = () => { timer = setTimeout(() => document.hidden || isBusy() ? again() : refresh(false), REFRESH_MS); };
+  const again = () => {
+    timer = setTimeout(() => (document.hidden || isBusy() ? again() : refresh(false)), REFRESH_MS);
+  };
   clearTimeout(timer);
   if (!token()) return showSignIn();
   try {
     user ??= await get("/token");
     if (wanted) showNav(user, path);
     if (!pattern || !view) throw new ApiError(404, "There is no such page.");
-    const place = { path, ids: path.match(pattern)?.slice(1) ?? [], query: Object.fromEntries(new URLSearchParams(search)), role: user.role, act };
-    const data = await view.load(place), text = JSON.stringify(data);
+    const place = {
+      path,
+      ids: path.match(pattern)?.slice(1) ?? [],
+      query: Object.fromEntries(new URLSearchParams(search)),
+      role: user.role,
+      act,
+    };
+    const data = await view.load(place),
+      text = JSON.stringify(data);
     if (mine !== turn) return;
     if (wanted || text !== shown) show(view.draw(data, place));
     shown = text;
@@ -92,9 +134,14 @@ async function refresh(wanted) {
     if (!view.settled?.(data)) again();
   } catch (error) {
     if (mine !== turn) return;
-    const { status, message } = /** @type {ApiError} */ (error), passing = status === 0 || status >= 500;
+    const { status, message } = /** @type {ApiError} */ (error),
+      passing = status === 0 || status >= 500;
     if (status === 401 || (status === 403 && !user)) signIn(null);
-    else if (!shown || !passing) show([h("h1", {}, status === 404 ? "Not found" : "This cannot be shown"), link("/", "Back to the rankings")]);
+    else if (!shown || !passing)
+      show([
+        h("h1", {}, status === 404 ? "Not found" : "This cannot be shown"),
+        link("/", "Back to the rankings"),
+      ]);
     warn(passing ? `${message} Trying again.` : message);
     if (passing) again();
   }
@@ -114,7 +161,8 @@ addEventListener("keydown", (event) => {
     return;
   }
   const target = /^[a-z]$/i.test(event.key) && main.querySelector(`[data-key="${event.key}"]`);
-  if (!(target instanceof HTMLElement) || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  if (!(target instanceof HTMLElement) || event.ctrlKey || event.metaKey || event.altKey || event.repeat)
+    return;
   event.preventDefault();
   if (target instanceof HTMLInputElement) target.focus();
   else target.click();

@@ -16,8 +16,16 @@ import { queryString } from "./api.js";
  */
 
 /** @param {Content[]} content @returns {(Node | string)[]} */
-export const nodes = (content) => content.flat(2).flatMap((piece) =>
-  piece instanceof Node ? piece : piece === null || piece === undefined || typeof piece === "boolean" ? [] : String(piece));
+export const nodes = (content) =>
+  content
+    .flat(2)
+    .flatMap((piece) =>
+      piece instanceof Node
+        ? piece
+        : piece === null || piece === undefined || typeof piece === "boolean"
+          ? []
+          : String(piece),
+    );
 
 /** @template {Element} T @param {T} element @param {Json} attributes @param {Content[]} content @returns {T} */
 export function fill(element, attributes, content) {
@@ -50,18 +58,32 @@ export const faint = (...content) => h("p", { class: "faint" }, ...content);
 export const badge = (text, tone = "", title = "") => h("span", { class: `badge ${tone}`, title }, text);
 
 /** @param {string} status a verdict, or the state of a finding or worker @returns {HTMLElement} */
-export const statusBadge = (status) => badge(status,
-  /^(AC|ok|active)$/.test(status) ? "good" : /^([A-Z]+|failure|offline)$/.test(status) ? "bad" : /^(warning|drained)$/.test(status) ? "warn" : "");
+export const statusBadge = (status) =>
+  badge(
+    status,
+    /^(AC|ok|active)$/.test(status)
+      ? "good"
+      : /^([A-Z]+|failure|offline)$/.test(status)
+        ? "bad"
+        : /^(warning|drained)$/.test(status)
+          ? "warn"
+          : "",
+  );
 
 /** @param {string[]} kinds @returns {HTMLElement[]} */
 export const flagBadges = (kinds) => kinds.map((kind) => badge(kind.replace("_", " "), "warn"));
 
 /** @param {string | null | undefined} source @returns {Piece} */
-export const estimatedBadge = (source) => source === "estimated" &&
-  badge("estimated cycles", "warn", "This machine cannot count cycles. They are task-clock times a frequency probed during the run.");
+export const estimatedBadge = (source) =>
+  source === "estimated" &&
+  badge(
+    "estimated cycles",
+    "warn",
+    "This machine cannot count cycles. They are task-clock times a frequency probed during the run.",
+  );
 
 /** @param {(value: number) => string} format @returns {(value: number | null | undefined) => string} */
-const orDash = (format) => (value) => typeof value === "number" ? format(value) : "–";
+const orDash = (format) => (value) => (typeof value === "number" ? format(value) : "–");
 export const whole = orDash((value) => value.toLocaleString("en"));
 export const fixed = orDash((value) => value.toFixed(2));
 export const percent = orDash((value) => `${(100 * value).toFixed(1)}%`);
@@ -73,10 +95,11 @@ export const quantity = orDash((value) => {
 });
 
 /** @param {Json | null} score @returns {string} */
-export const margin = (score) => score ? `±${percent(score.high / score.value - 1)}` : "";
+export const margin = (score) => (score ? `±${percent(score.high / score.value - 1)}` : "");
 
 /** @param {string} time @returns {string} */
-export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 /** A heading, its cell, and classes: number, text (wraps) or wide (left out on a phone).
  * @typedef {[Content, (row: Json) => Content, string?]} Column */
@@ -88,20 +111,52 @@ export const moment = (time) => new Date(time).toLocaleString(undefined, { dateS
 export function table(columns, rows, empty, classOf = () => false) {
   if (!rows.length) return h("p", { class: "card faint" }, empty);
   const shown = /** @type {Column[]} */ (columns.filter(Boolean));
-  return h("div", { class: "scroll", tabindex: 0 }, h("table", {},
-    h("thead", {}, h("tr", {}, shown.map(([title, , kind]) => h("th", { class: kind }, title)))),
-    h("tbody", {}, rows.map((row, index) =>
-      h("tr", { class: classOf(row, index) }, shown.map(([, cell, kind]) => h("td", { class: kind }, cell(row))))))));
+  return h(
+    "div",
+    { class: "scroll", tabindex: 0 },
+    h(
+      "table",
+      {},
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          shown.map(([title, , kind]) => h("th", { class: kind }, title)),
+        ),
+      ),
+      h(
+        "tbody",
+        {},
+        rows.map((row, index) =>
+          h(
+            "tr",
+            { class: classOf(row, index) },
+            shown.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 /** @param {Record<string, Content>} pairs @returns {HTMLElement} */
-export const facts = (pairs) => h("dl", { class: "card facts" },
-  Object.entries(pairs).map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value ?? "–"))));
+export const facts = (pairs) =>
+  h(
+    "dl",
+    { class: "card facts" },
+    Object.entries(pairs).map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value ?? "–"))),
+  );
 
 /** @param {Place} place @param {Json} page @returns {HTMLElement} */
-export const pager = (place, page) => h("div", { class: "bar" },
-  Boolean(place.query.cursor) && link(place.path, "First page", { ...place.query, cursor: "" }),
-  page.next_cursor && link(place.path, "Next page", { ...place.query, cursor: page.next_cursor }));
+export const pager = (place, page) =>
+  h(
+    "div",
+    { class: "bar" },
+    Boolean(place.query.cursor) && link(place.path, "First page", { ...place.query, cursor: "" }),
+    page.next_cursor && link(place.path, "Next page", { ...place.query, cursor: page.next_cursor }),
+  );
 
 /** A form whose fields are members of the place's query. @param {Place} place @param {string[]} names @param {Content[]} more @returns {HTMLElement} */
 export function filters(place, names, ...more) {
@@ -109,7 +164,13 @@ export function filters(place, names, ...more) {
     event.preventDefault();
     go(place, Object.fromEntries(new FormData(/** @type {HTMLFormElement} */ (event.target))));
   };
-  return h("form", { class: "bar", submit },
-    names.map((name) => h("input", { name, placeholder: name, "aria-label": name, size: 10, value: place.query[name] })),
-    h("button", {}, "Filter"), ...more);
+  return h(
+    "form",
+    { class: "bar", submit },
+    names.map((name) =>
+      h("input", { name, placeholder: name, "aria-label": name, size: 10, value: place.query[name] }),
+    ),
+    h("button", {}, "Filter"),
+    ...more,
+  );
 }

@@ -5,41 +5,81 @@ import { fill, h } from "./dom.js";
 /** @typedef {(value: number) => string} Format */
 
 /** @param {string} tag @param {Json} attributes @param {import("./dom.js").Content[]} content @returns {SVGElement} */
-const shape = (tag, attributes, ...content) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, content);
+const shape = (tag, attributes, ...content) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, content);
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [440, 200, 62, 30, 12, 24];
 
 /** @param {number[]} values @param {number} from @param {number} to @param {number} least the smallest span to show */
 function axis(values, from, to, least) {
   const [min, max] = [Math.min(...values), Math.max(...values)];
-  const span = Math.max((max - min) * 1.15, least) || 1, low = Math.max((min + max - span) / 2, 0);
-  return { at: (/** @type {number} */ value) => from + (value - low) / span * (to - from), ticks: [low, low + span / 2, low + span] };
+  const span = Math.max((max - min) * 1.15, least) || 1,
+    low = Math.max((min + max - span) / 2, 0);
+  return {
+    at: (/** @type {number} */ value) => from + ((value - low) / span) * (to - from),
+    ticks: [low, low + span / 2, low + span],
+  };
 }
 
 /** @param {string} caption @param {Point[]} points @param {Format} formatX @param {Format} formatY @param {number} leastX @returns {HTMLElement} */
 export function scatter(caption, points, formatX, formatY, leastX) {
-  const known = points.flatMap(({ x, y, ...rest }) => x === null || y === null ? [] : { x, y, ...rest });
+  const known = points.flatMap(({ x, y, ...rest }) => (x === null || y === null ? [] : { x, y, ...rest }));
   if (!known.length) return h("figure", {}, h("figcaption", {}, `${caption}: nothing was measured.`));
-  const across = axis(known.map((point) => point.x), LEFT, WIDTH - RIGHT, leastX);
-  const up = axis(known.map((point) => point.y), HEIGHT - BOTTOM, TOP, known[0].y / 50 + 0.01);
+  const across = axis(
+    known.map((point) => point.x),
+    LEFT,
+    WIDTH - RIGHT,
+    leastX,
+  );
+  const up = axis(
+    known.map((point) => point.y),
+    HEIGHT - BOTTOM,
+    TOP,
+    known[0].y / 50 + 0.01,
+  );
   const r = known.length > 100 ? 1.5 : 4;
-  return h("figure", {}, h("figcaption", {}, caption), shape("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": caption },
-    up.ticks.map((tick) => [
-      shape("line", { class: "grid", x1: LEFT, x2: WIDTH - RIGHT, y1: up.at(tick), y2: up.at(tick) }),
-      shape("text", { x: LEFT - 6, y: up.at(tick) + 4, "text-anchor": "end" }, formatY(tick))]),
-    across.ticks.map((tick) => shape("text", { x: across.at(tick), y: HEIGHT - 6, "text-anchor": "middle" }, formatX(tick))),
-    known.map((point) => {
-      const [cx, cy] = [across.at(point.x), up.at(point.y)], kind = `point${point.flagged ? " flagged" : ""}${point.hollow ? " hollow" : ""}`;
-      const triangle = `${cx},${cy - r * 1.3} ${cx + r * 1.2},${cy + r} ${cx - r * 1.2},${cy + r}`;
-      return shape(point.flagged ? "polygon" : "circle", { class: kind, ...point.flagged ? { points: triangle } : { cx, cy, r } }, shape("title", {}, point.title));
-    })));
+  return h(
+    "figure",
+    {},
+    h("figcaption", {}, caption),
+    shape(
+      "svg",
+      { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": caption },
+      up.ticks.map((tick) => [
+        shape("line", { class: "grid", x1: LEFT, x2: WIDTH - RIGHT, y1: up.at(tick), y2: up.at(tick) }),
+        shape("text", { x: LEFT - 6, y: up.at(tick) + 4, "text-anchor": "end" }, formatY(tick)),
+      ]),
+      across.ticks.map((tick) =>
+        shape("text", { x: across.at(tick), y: HEIGHT - 6, "text-anchor": "middle" }, formatX(tick)),
+      ),
+      known.map((point) => {
+        const [cx, cy] = [across.at(point.x), up.at(point.y)],
+          kind = `point${point.flagged ? " flagged" : ""}${point.hollow ? " hollow" : ""}`;
+        const triangle = `${cx},${cy - r * 1.3} ${cx + r * 1.2},${cy + r} ${cx - r * 1.2},${cy + r}`;
+        return shape(
+          point.flagged ? "polygon" : "circle",
+          { class: kind, ...(point.flagged ? { points: triangle } : { cx, cy, r }) },
+          shape("title", {}, point.title),
+        );
+      }),
+    ),
+  );
 }
 
 /** Bars on one logarithmic scale, so that equal lengths are equal ratios. @param {Json[]} scores @returns {(score: Json) => SVGElement} */
 export function intervalBars(scores) {
   const log = (/** @type {number} */ value) => Math.log(Math.max(value, 1));
-  const { at } = axis(scores.flatMap((score) => [log(score.low), log(score.high)]), 0, 200, 0.1);
-  return (score) => shape("svg", { width: 200, height: 14, role: "img", "aria-label": `from ${score.low} to ${score.high}` },
-    shape("line", { class: "range", x1: at(log(score.low)), x2: at(log(score.high)), y1: 7, y2: 7 }),
-    shape("circle", { class: "point", cx: at(log(score.value)), cy: 7, r: 2 }));
+  const { at } = axis(
+    scores.flatMap((score) => [log(score.low), log(score.high)]),
+    0,
+    200,
+    0.1,
+  );
+  return (score) =>
+    shape(
+      "svg",
+      { width: 200, height: 14, role: "img", "aria-label": `from ${score.low} to ${score.high}` },
+      shape("line", { class: "range", x1: at(log(score.low)), x2: at(log(score.high)), y1: 7, y2: 7 }),
+      shape("circle", { class: "point", cx: at(log(score.value)), cy: 7, r: 2 }),
+    );
 }

@@ -1,5 +1,23 @@
 import { download, get, getAll } from "./api.js";
-import { badge, button, estimatedBadge, faint, filters, fixed, flagBadges, go, h, link, margin, milliseconds, moment, pager, quantity, table, whole } from "./dom.js";
+import {
+  badge,
+  button,
+  estimatedBadge,
+  faint,
+  filters,
+  fixed,
+  flagBadges,
+  go,
+  h,
+  link,
+  margin,
+  milliseconds,
+  moment,
+  pager,
+  quantity,
+  table,
+  whole,
+} from "./dom.js";
 import { intervalBars } from "./plot.js";
 
 /** @typedef {import("./api.js").Json} Json */
@@ -7,22 +25,36 @@ import { intervalBars } from "./plot.js";
 
 /** @type {View} */
 export const overview = {
-  load: async () => ({ contests: await getAll("/contests", "contests"), problems: await getAll("/problems", "problems") }),
+  load: async () => ({
+    contests: await getAll("/contests", "contests"),
+    problems: await getAll("/problems", "problems"),
+  }),
   draw: ({ contests, problems }) => [
     h("h1", {}, "Rankings"),
-    contests.length > 0 && [h("h2", {}, "Contests"), table([
-      ["Contest", (contest) => link(`/contests/${contest.id}`, contest.name), "text"],
-      ["Problems", (contest) => contest.problems.length, "number"],
-      ["Start", (contest) => moment(contest.start), "wide"],
-      ["End", (contest) => moment(contest.end)],
-    ], contests, "")],
+    contests.length > 0 && [
+      h("h2", {}, "Contests"),
+      table(
+        [
+          ["Contest", (contest) => link(`/contests/${contest.id}`, contest.name), "text"],
+          ["Problems", (contest) => contest.problems.length, "number"],
+          ["Start", (contest) => moment(contest.start), "wide"],
+          ["End", (contest) => moment(contest.end)],
+        ],
+        contests,
+        "",
+      ),
+    ],
     h("h2", {}, "Problems"),
-    table([
-      ["Problem", (problem) => link(`/problems/${problem.id}`, problem.name), "text"],
-      ["Id", (problem) => problem.id],
-      ["Ranked by", (problem) => problem.rank_by],
-      ["Revision", (problem) => problem.revision, "number wide"],
-    ], problems, "There are no problems yet. An admin adds one with: cyclejudge import PACKAGE"),
+    table(
+      [
+        ["Problem", (problem) => link(`/problems/${problem.id}`, problem.name), "text"],
+        ["Id", (problem) => problem.id],
+        ["Ranked by", (problem) => problem.rank_by],
+        ["Revision", (problem) => problem.revision, "number wide"],
+      ],
+      problems,
+      "There are no problems yet. An admin adds one with: cyclejudge import PACKAGE",
+    ),
   ],
 };
 
@@ -30,8 +62,12 @@ export const overview = {
 const frozenBadge = (page) => page.frozen_at && badge(`frozen at ${moment(page.frozen_at)}`);
 
 /** @param {import("./dom.js").Place} place @param {string} list @returns {HTMLElement} */
-const csvButton = (place, list) => button("Download CSV", () =>
-  place.act(() => download(`${place.path}/${list}`, { ...place.query, cursor: "", format: "csv" }, `${place.ids[0]}.csv`)));
+const csvButton = (place, list) =>
+  button("Download CSV", () =>
+    place.act(() =>
+      download(`${place.path}/${list}`, { ...place.query, cursor: "", format: "csv" }, `${place.ids[0]}.csv`),
+    ),
+  );
 
 /** @type {View} */
 export const ranking = {
@@ -39,28 +75,54 @@ export const ranking = {
   draw(page, place) {
     /** @type {Json[]} */
     const entries = page.entries;
-    const bar = intervalBars(entries), leader = entries[0]?.submission;
+    const bar = intervalBars(entries),
+      leader = entries[0]?.submission;
     return [
       h("h1", {}, page.name, " ", estimatedBadge(page.cycles_source), frozenBadge(page)),
-      faint(`${whole(page.total)} ranked by ${page.rank_by.replace("_", " ")}. Entries that cannot be told from their group's leader share its rank.`),
-      page.left_out > 0 && h("p", { class: "warn" }, `${whole(page.left_out)} results from an earlier revision or another machine are left out until they are rejudged.`),
-      filters(place, ["contestant", "language"],
-        button(place.query.all ? "Show each contestant's best" : "Show all submissions", () => go(place, { all: place.query.all ? "" : "true" })),
-        csvButton(place, "ranking")),
-      table([
-        ["Rank", (entry) => [entry.rank, " ", entry.tied && badge("tie")]],
-        ["Contestant", (entry) => link(`/submissions/${entry.submission}`, entry.contestant), "text"],
-        ["Language", (entry) => entry.language, "wide"],
-        page.rank_by !== "cycles" && [page.rank_by.replace("_", " "), (entry) => quantity(entry.value), "number"],
-        ["Cycles", (entry) => quantity(entry.cycles), "number"],
-        ["Interval", margin, "number"],
-        ["", bar, "wide"],
-        ["Task-clock", (entry) => milliseconds(entry.task_clock_ns), "number wide"],
-        ["GHz", (entry) => fixed(entry.avg_ghz), "number"],
-        ["Flags", (entry) => flagBadges(entry.flags), "text"],
-        ["", (entry) => entry.submission !== leader && link(`/compare/${leader}/${entry.submission}`, "compare"), "wide"],
-      ], entries, "No accepted submission is here yet.",
-      (entry, index) => entry.tied && `marked ${entries[index - 1]?.rank === entry.rank ? "joined" : ""}`),
+      faint(
+        `${whole(page.total)} ranked by ${page.rank_by.replace("_", " ")}. Entries that cannot be told from their group's leader share its rank.`,
+      ),
+      page.left_out > 0 &&
+        h(
+          "p",
+          { class: "warn" },
+          `${whole(page.left_out)} results from an earlier revision or another machine are left out until they are rejudged.`,
+        ),
+      filters(
+        place,
+        ["contestant", "language"],
+        button(place.query.all ? "Show each contestant's best" : "Show all submissions", () =>
+          go(place, { all: place.query.all ? "" : "true" }),
+        ),
+        csvButton(place, "ranking"),
+      ),
+      table(
+        [
+          ["Rank", (entry) => [entry.rank, " ", entry.tied && badge("tie")]],
+          ["Contestant", (entry) => link(`/submissions/${entry.submission}`, entry.contestant), "text"],
+          ["Language", (entry) => entry.language, "wide"],
+          page.rank_by !== "cycles" && [
+            page.rank_by.replace("_", " "),
+            (entry) => quantity(entry.value),
+            "number",
+          ],
+          ["Cycles", (entry) => quantity(entry.cycles), "number"],
+          ["Interval", margin, "number"],
+          ["", bar, "wide"],
+          ["Task-clock", (entry) => milliseconds(entry.task_clock_ns), "number wide"],
+          ["GHz", (entry) => fixed(entry.avg_ghz), "number"],
+          ["Flags", (entry) => flagBadges(entry.flags), "text"],
+          [
+            "",
+            (entry) =>
+              entry.submission !== leader && link(`/compare/${leader}/${entry.submission}`, "compare"),
+            "wide",
+          ],
+        ],
+        entries,
+        "No accepted submission is here yet.",
+        (entry, index) => entry.tied && `marked ${entries[index - 1]?.rank === entry.rank ? "joined" : ""}`,
+      ),
       pager(place, page),
     ];
   },
@@ -68,24 +130,49 @@ export const ranking = {
 
 /** @type {View} */
 export const standings = {
-  load: async (place) => ({ contest: await get(place.path), page: await get(`${place.path}/standings`, place.query) }),
+  load: async (place) => ({
+    contest: await get(place.path),
+    page: await get(`${place.path}/standings`, place.query),
+  }),
   draw({ contest, page }, place) {
     /** @type {Json[]} */
-    const problems = page.problems, entries = page.entries;
-    const tied = (/** @type {Json} */ entry) => entries.some((other) => other !== entry && other.rank === entry.rank);
+    const problems = page.problems;
+    /** @type {Json[]} */
+    const entries = page.entries;
+    const tied = (/** @type {Json} */ entry) =>
+      entries.some((other) => other !== entry && other.rank === entry.rank);
     /** @param {Json} problem @returns {import("./dom.js").Column} */
-    const column = ({ problem }) => [link(`/problems/${problem}`, problem, { contest: contest.id }), (entry) =>
-      Object.hasOwn(entry.problems, problem) && link(`/submissions/${entry.problems[problem].submission}`, entry.problems[problem].points.toFixed(3)), "number"];
+    const column = ({ problem }) => [
+      link(`/problems/${problem}`, problem, { contest: contest.id }),
+      (entry) =>
+        Object.hasOwn(entry.problems, problem) &&
+        link(`/submissions/${entry.problems[problem].submission}`, entry.problems[problem].points.toFixed(3)),
+      "number",
+    ];
     return [
-      h("h1", {}, contest.name, " ", estimatedBadge(problems.find((problem) => problem.cycles_source === "estimated")?.cycles_source), frozenBadge(page)),
-      faint(`${moment(contest.start)} to ${moment(contest.end)}. An entry earns the best figure divided by its own, and ties earn the same.`),
+      h(
+        "h1",
+        {},
+        contest.name,
+        " ",
+        estimatedBadge(problems.find((problem) => problem.cycles_source === "estimated")?.cycles_source),
+        frozenBadge(page),
+      ),
+      faint(
+        `${moment(contest.start)} to ${moment(contest.end)}. An entry earns the best figure divided by its own, and ties earn the same.`,
+      ),
       filters(place, ["contestant", "language"], csvButton(place, "standings")),
-      table([
-        ["Rank", (entry) => [entry.rank, " ", tied(entry) && badge("tie")]],
-        ["Contestant", (entry) => entry.contestant, "text"],
-        ["Points", (entry) => entry.points.toFixed(3), "number"],
-        ...problems.map(column),
-      ], entries, "Nobody has solved a problem yet.", (entry) => tied(entry) && "marked"),
+      table(
+        [
+          ["Rank", (entry) => [entry.rank, " ", tied(entry) && badge("tie")]],
+          ["Contestant", (entry) => entry.contestant, "text"],
+          ["Points", (entry) => entry.points.toFixed(3), "number"],
+          ...problems.map(column),
+        ],
+        entries,
+        "Nobody has solved a problem yet.",
+        (entry) => tied(entry) && "marked",
+      ),
       pager(place, page),
     ];
   },

@@ -9,23 +9,53 @@ import { repeatPlots } from "./submissions.js";
 const FLAGS_SHOWN = 20;
 
 /** @param {Place} place @param {string} path @param {boolean} all @param {HTMLInputElement} note @returns {HTMLElement[]} */
-const decisions = (place, path, all, note) => ["Accept", "Rerun", "Void"].map((name) => {
-  const key = all ? name[0] : name[0].toLowerCase();
-  const click = () => place.act(() => post(`${path}/review`, { decision: name.toLowerCase(), note: note.value }));
-  return h("button", { "data-key": key, click }, name, all ? " all " : " ", h("kbd", {}, key));
-});
+const decisions = (place, path, all, note) =>
+  ["Accept", "Rerun", "Void"].map((name) => {
+    const key = all ? name[0] : name[0].toLowerCase();
+    const click = () =>
+      place.act(() => post(`${path}/review`, { decision: name.toLowerCase(), note: note.value }));
+    return h("button", { "data-key": key, click }, name, all ? " all " : " ", h("kbd", {}, key));
+  });
 
 /** @param {Json} data @param {Place} place @returns {HTMLElement} */
 function drawCase({ flags, first }, place) {
-  const note = /** @type {HTMLInputElement} */ (h("input", { "data-key": "n", placeholder: "Note (n, then Enter)", "aria-label": "note", size: 40, maxlength: 1000 }));
+  const note = /** @type {HTMLInputElement} */ (
+    h("input", {
+      "data-key": "n",
+      placeholder: "Note (n, then Enter)",
+      "aria-label": "note",
+      size: 40,
+      maxlength: 1000,
+    })
+  );
   /** @param {Json} flag @returns {import("./dom.js").Content[]} */
-  const evidence = (flag) => [h("p", {}, flagBadges([flag.kind]), `Run ${flag.run}. ${flag.detail}`),
-    faint(`Observed ${fixed(flag.evidence.observed)}, expected ${fixed(flag.evidence.expected)} (${flag.evidence.unit})`)];
-  return h("section", {},
-    h("h2", {}, link(`/submissions/${first.submission}`, `Submission ${first.submission}`), ` by ${first.contestant}: ${whole(flags.length)} open`),
+  const evidence = (flag) => [
+    h("p", {}, flagBadges([flag.kind]), `Run ${flag.run}. ${flag.detail}`),
+    faint(
+      `Observed ${fixed(flag.evidence.observed)}, expected ${fixed(flag.evidence.expected)} (${flag.evidence.unit})`,
+    ),
+  ];
+  return h(
+    "section",
+    {},
+    h(
+      "h2",
+      {},
+      link(`/submissions/${first.submission}`, `Submission ${first.submission}`),
+      ` by ${first.contestant}: ${whole(flags.length)} open`,
+    ),
     h("div", { class: "bar" }, note, decisions(place, `/submissions/${first.submission}`, true, note)),
-    h("div", { class: "card current" }, ...evidence(first), h("div", { class: "bar" }, decisions(place, `/flags/${first.id}`, false, note)), repeatPlots(first.runs)),
-    flags.slice(1, FLAGS_SHOWN).map((/** @type {Json} */ flag) => h("div", { class: "card" }, ...evidence(flag))));
+    h(
+      "div",
+      { class: "card current" },
+      ...evidence(first),
+      h("div", { class: "bar" }, decisions(place, `/flags/${first.id}`, false, note)),
+      repeatPlots(first.runs),
+    ),
+    flags
+      .slice(1, FLAGS_SHOWN)
+      .map((/** @type {Json} */ flag) => h("div", { class: "card" }, ...evidence(flag))),
+  );
 }
 
 /** @type {import("./dom.js").View} */
@@ -45,23 +75,34 @@ export const review = {
     const cases = data.queue.submissions;
     const at = cases.findIndex((item) => item.submission === data.first?.submission);
     /** @param {Json} item @returns {HTMLElement} */
-    const choose = (item) => link("/review", item.submission, { ...place.query, submission: item.submission });
+    const choose = (item) =>
+      link("/review", item.submission, { ...place.query, submission: item.submission });
     const links = new Map(cases.map((item) => [item, choose(item)]));
     links.get(cases[at + 1])?.setAttribute("data-key", "j");
     links.get(cases[at - 1])?.setAttribute("data-key", "k");
     return [
       h("h1", {}, "Review"),
-      faint(`${whole(data.queue.total)} submissions rest on flagged runs. Move with `, h("kbd", {}, "j"), " and ", h("kbd", {}, "k"),
-        ". Accept keeps a run in the score, rerun makes another in its place, and void drops it."),
-      table([
-        ["Submission", (item) => links.get(item)],
-        ["Stake", (item) => item.could_change_rank && badge("could change a rank", "bad")],
-        ["Rank", (item) => item.rank, "number"],
-        ["Problem", (item) => item.problem, "wide"],
-        ["Contestant", (item) => item.contestant, "text"],
-        ["Verdict", (item) => item.verdict && statusBadge(item.verdict), "wide"],
-        ["Flags", (item) => flagBadges(item.flags), "text wide"],
-      ], cases, "Nothing waits for a grader.", (item, index) => index === at && "marked"),
+      faint(
+        `${whole(data.queue.total)} submissions rest on flagged runs. Move with `,
+        h("kbd", {}, "j"),
+        " and ",
+        h("kbd", {}, "k"),
+        ". Accept keeps a run in the score, rerun makes another in its place, and void drops it.",
+      ),
+      table(
+        [
+          ["Submission", (item) => links.get(item)],
+          ["Stake", (item) => item.could_change_rank && badge("could change a rank", "bad")],
+          ["Rank", (item) => item.rank, "number"],
+          ["Problem", (item) => item.problem, "wide"],
+          ["Contestant", (item) => item.contestant, "text"],
+          ["Verdict", (item) => item.verdict && statusBadge(item.verdict), "wide"],
+          ["Flags", (item) => flagBadges(item.flags), "text wide"],
+        ],
+        cases,
+        "Nothing waits for a grader.",
+        (item, index) => index === at && "marked",
+      ),
       pager(place, data.queue),
       data.first && drawCase(data, place),
     ];

@@ -64,11 +64,11 @@ static bool add_two_numbers(struct lane *lane, struct toolchain *toolchain, GErr
         g_propagate_error(error, g_steal_pointer(&fault));
         return false;
     }
-    if (!build || build->failure) {
+    if (fault || build->failure) {
         g_autofree char *text =
-            build ? g_strdup_printf("the self-test did not compile: %s: %.500s", build->failure,
-                                    (const char *)g_bytes_get_data(build->messages, NULL))
-                  : g_strdup(fault->message);
+            fault ? g_strdup(fault->message)
+                  : g_strdup_printf("the self-test did not compile: %s: %.500s", build->failure,
+                                    (const char *)g_bytes_get_data(build->messages, NULL));
         toolchain->fault = g_utf8_make_valid(text, -1);
         return true;
     }

@@ -95,7 +95,7 @@ bool read_program(struct reading *reading, const char *path, struct example *pro
     g_autofree char *main = program->skipped              ? NULL
                             : g_str_has_suffix(path, "/") ? g_strconcat(path, program->main, NULL)
                                                           : g_strdup(path);
-    g_autofree char *text = main && !told && g_str_equal(program->language, "python")
+    g_autofree char *text = main && !told && !g_strcmp0(program->language, "python")
                                 ? tree_read(reading->tree, main, NULL)
                                 : NULL;
     if (text && g_regex_match_simple("^#!.*python2", text, G_REGEX_RAW, 0))

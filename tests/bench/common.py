@@ -22,13 +22,21 @@ def daemon(config="", *arguments):
 
 
 def source(name, percent=100):
-    text = (PROGRAMS / f"{name}.c").read_text().replace('#include "random.h"', (PROGRAMS / "random.h").read_text())
+    text = (
+        (PROGRAMS / f"{name}.c")
+        .read_text()
+        .replace('#include "random.h"', (PROGRAMS / "random.h").read_text())
+    )
     return f"#define WORK_PERCENT {percent}\n{text}"
 
 
 def build(text):
     path = folder() / "main"
-    subprocess.run(["gcc", "-std=gnu17", "-O2", "-static", "-s", "-pthread", "-w", "-x", "c", "-", "-o", path, "-lm"], input=text.encode(), check=True)
+    subprocess.run(
+        ["gcc", "-std=gnu17", "-O2", "-static", "-s", "-pthread", "-w", "-x", "c", "-", "-o", path, "-lm"],
+        input=text.encode(),
+        check=True,
+    )
     return path
 
 
@@ -51,11 +59,26 @@ def accepted(submission):
 
 def wrk(client, path, connections=1, duration=2, script=None):
     """Requests a second, and the 99th percentile in ms."""
-    output = subprocess.check_output(["wrk", "-t1", f"-c{connections}", f"-d{duration}s", "--latency", "-H", f"Authorization: Bearer {client.token}",
-                                      *(["-s", script] if script else []), client.url + path], text=True)
+    output = subprocess.check_output(
+        [
+            "wrk",
+            "-t1",
+            f"-c{connections}",
+            f"-d{duration}s",
+            "--latency",
+            "-H",
+            f"Authorization: Bearer {client.token}",
+            *(["-s", script] if script else []),
+            client.url + path,
+        ],
+        text=True,
+    )
     assert "Non-2xx" not in output and "Socket errors" not in output, output
     value, unit = re.search(r"99%\s+([\d.]+)(\w+)", output).groups()
-    return float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1]), float(value) * {"us": 0.001, "ms": 1, "s": 1000}[unit]
+    return (
+        float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1]),
+        float(value) * {"us": 0.001, "ms": 1, "s": 1000}[unit],
+    )
 
 
 def say(what, figure):

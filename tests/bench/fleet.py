@@ -17,9 +17,17 @@ def remote():
     """a submission with one cached test, judged locally and by a worker"""
     with common.daemon() as local, Fleet(folder()) as fleet:
         fleet.worker("one")
-        works = [lambda daemon=daemon, problem=daemon.problem(SUM_TESTS[:1]): accepted(daemon.submit(problem, adder())) for daemon in (local, fleet.coordinator)]
+        works = [
+            lambda daemon=daemon, problem=daemon.problem(SUM_TESTS[:1]): accepted(
+                daemon.submit(problem, adder())
+            )
+            for daemon in (local, fleet.coordinator)
+        ]
         here, there = side_by_side(works, 101)
-    say("from POST to verdict", f"{here * 1000:.1f} ms and {there * 1000:.1f} ms: the remote path adds {(there - here) * 1000:.1f} ms")
+    say(
+        "from POST to verdict",
+        f"{here * 1000:.1f} ms and {there * 1000:.1f} ms: the remote path adds {(there - here) * 1000:.1f} ms",
+    )
 
 
 def listen(broker, tickets):
@@ -43,30 +51,55 @@ def simulate(name, client, tickets, figures):
         assert reply.status in (200, 409), body
         return body
 
-    call("PUT", f"/v1/workers/{name}", json.dumps({"host": {"machine_class": "simulated", "metrics": ["cycles"]}, "languages": {"c": {"version": "1"}}}))
+    call(
+        "PUT",
+        f"/v1/workers/{name}",
+        json.dumps(
+            {
+                "host": {"machine_class": "simulated", "metrics": ["cycles"]},
+                "languages": {"c": {"version": "1"}},
+            }
+        ),
+    )
     while (ticket := tickets.get()) is not None:
         job = call("POST", f"/v1/jobs/{ticket}/claim", json.dumps({"worker": name}))
         # The first ticket is published again once the stream has been made.
         if "judging" not in job:
             continue
-        call("POST", f"/v1/jobs/{ticket}/result",
-             f'{{"judging": {job["judging"]}, "step": {job["step"]}, "toolchain": "1", "machine_class": "simulated", "runs": {figures}}}')
+        call(
+            "POST",
+            f"/v1/jobs/{ticket}/result",
+            f'{{"judging": {job["judging"]}, "step": {job["step"]}, "toolchain": "1", "machine_class": "simulated", "runs": {figures}}}',
+        )
 
 
 def commits():
     """one coordinator and 100 SIMULATED workers, which run nothing and return 20 copies of a real run record for each job"""
     with common.daemon() as daemon:
         real = daemon.runs(daemon.submit(daemon.problem(), adder(30000000)))[1]
-    record = {key: value for key, value in real.items() if key not in "id test sample scored ruling ended_at flags output errors".split()}
-    figures = json.dumps([{"figures": {**record, "test_index": test, "ended_us": 1}} for test in range(TESTS)])
+    record = {
+        key: value
+        for key, value in real.items()
+        if key not in "id test sample scored ruling ended_at flags output errors".split()
+    }
+    figures = json.dumps(
+        [{"figures": {**record, "test_index": test, "ended_us": 1}} for test in range(TESTS)]
+    )
     broker, tickets = Broker(folder()), queue.Queue()
     try:
         threading.Thread(target=listen, args=(broker, tickets), daemon=True).start()
-        with common.daemon("[workers]\nlease_ms = 600000\n", "--cores", "none", "--nats", broker.url) as coordinator:
-            problem, access = coordinator.problem([{"input": str(n), "answer": ""} for n in range(TESTS)]), coordinator.role("worker")
+        with common.daemon(
+            "[workers]\nlease_ms = 600000\n", "--cores", "none", "--nats", broker.url
+        ) as coordinator:
+            problem, access = coordinator.problem(
+                [{"input": str(n), "answer": ""} for n in range(TESTS)]
+            ), coordinator.role("worker")
             for n in range(SUBMISSIONS):
                 coordinator.submit(problem, adder(), contestant=f"team-{n % 500}", wait=0)
-            workers = [threading.Thread(target=simulate, args=(f"w{n}", access, tickets, figures), daemon=True) for n in range(WORKERS)]
+            workers = [
+                threading.Thread(target=simulate, args=(f"w{n}", access, tickets, figures), daemon=True)
+                for n in range(WORKERS)
+            ]
             started = time.perf_counter()
             for worker in workers:
                 worker.start()
@@ -77,4 +110,7 @@ def commits():
             assert f"runs_total {SUBMISSIONS * TESTS}\n" in coordinator.call("GET", "/metrics").text
     finally:
         broker.kill()
-    say("committed, with the simulation and the broker on the same cores", f"{SUBMISSIONS * TESTS / taken:.0f} run records and {SUBMISSIONS / taken:.0f} jobs a second")
+    say(
+        "committed, with the simulation and the broker on the same cores",
+        f"{SUBMISSIONS * TESTS / taken:.0f} run records and {SUBMISSIONS / taken:.0f} jobs a second",
+    )

@@ -7,15 +7,28 @@ import noise
 import scale
 import speed
 
-PARTS = {"runs": speed.runs, "limits": speed.limits, "languages": speed.languages, "interfaces": speed.interfaces, "streams": speed.streams,
-         "package": scale.package, "scale": scale.contest, "remote": fleet.remote, "commits": fleet.commits,
-         "noise": noise.spread, "flags": noise.flags, "gaming": noise.gaming}
+PARTS = {
+    "runs": speed.runs,
+    "limits": speed.limits,
+    "languages": speed.languages,
+    "interfaces": speed.interfaces,
+    "streams": speed.streams,
+    "package": scale.package,
+    "scale": scale.contest,
+    "remote": fleet.remote,
+    "commits": fleet.commits,
+    "noise": noise.spread,
+    "flags": noise.flags,
+    "gaming": noise.gaming,
+}
 
 if not set(sys.argv[1:]) <= set(PARTS):
     sys.exit(f"The parts are: {' '.join(PARTS)}")
 with common.daemon() as daemon:
     host = daemon.get("/v1/host")
-print(f"{host['cpu']}; measuring on {host['cores']}, serving on {host['service_cores']}; cycles {host['cycles_source']}; cgroup v{host['cgroup_version']}")
+print(
+    f"{host['cpu']}; measuring on {host['cores']}, serving on {host['service_cores']}; cycles {host['cycles_source']}; cgroup v{host['cgroup_version']}"
+)
 for name in sys.argv[1:] or PARTS:
     print(f"{name}: {PARTS[name].__doc__}", flush=True)
     PARTS[name]()

@@ -19,7 +19,12 @@ def plain_cpu_time(program, core):
     times, before = [], os.sched_getaffinity(0)
     os.sched_setaffinity(0, [core])
     for _ in range(5):
-        usage = os.wait4(os.posix_spawn(program, [program], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 1, "/dev/null", os.O_WRONLY, 0)]), 0)[2]
+        usage = os.wait4(
+            os.posix_spawn(
+                program, [program], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 1, "/dev/null", os.O_WRONLY, 0)]
+            ),
+            0,
+        )[2]
         times.append(usage.ru_utime + usage.ru_stime)
     os.sched_setaffinity(0, before)
     return statistics.median(times)
@@ -55,9 +60,11 @@ def measure(daemon, core, programs):
                 doubles.append(entries["200"]["cycles"] / entries["b"]["cycles"])
     gains = {name: relative(times[name]) / relative(scores[name]) for name in programs}
     for name in programs:
-        say(f"  {name}{' (held out)' * (name in HELD_OUT)}, {statistics.median(times[name]) * 1000:.0f} ms",
+        say(
+            f"  {name}{' (held out)' * (name in HELD_OUT)}, {statistics.median(times[name]) * 1000:.0f} ms",
             f"CPU time {relative(times[name]):.2f}%, score {relative(scores[name]):.2f}%: {gains[name]:.1f} times smaller; "
-            f"interval ±{statistics.median(widths[name]):.1f}%")
+            f"interval ±{statistics.median(widths[name]):.1f}%",
+        )
     say("  geometric mean", f"{statistics.geometric_mean(gains.values()):.1f} times smaller")
     say("  runs for each test", f"{statistics.mean(attempts):.1f}")
     say("  two copies tie", share(ties))
@@ -82,8 +89,11 @@ def flags():
     hog = build(source("neighbour"))
     with common.daemon("[measurement]\npatience_ms = 0\nspacing_ms = 0\n") as daemon:
         host, problem = daemon.get("/v1/host"), daemon.problem(DONE, repeats=5, limits={"cpu_ms": 5000})
-        conditions = {"nothing injected": contextlib.nullcontext, "a spinning process on the measuring core": lambda: neighbour(host["cores"]),
-                      "memory streamed on the other cores": lambda: neighbour(host["service_cores"], [hog])}
+        conditions = {
+            "nothing injected": contextlib.nullcontext,
+            "a spinning process on the measuring core": lambda: neighbour(host["cores"]),
+            "memory streamed on the other cores": lambda: neighbour(host["service_cores"], [hog]),
+        }
         flagged = {name: [] for name in conditions}
         for program in (TUNED + HELD_OUT) * 3:
             for name, condition in conditions.items():
@@ -108,11 +118,23 @@ def gaming():
     """the same work with a trick between its pieces, which must neither lower the score nor buy more runs"""
     before = """#ifdef __x86_64__\n#pragma GCC target("avx2")\n#endif
         typedef float vector __attribute__((vector_size(32))); volatile vector wide; volatile char far[64 << 20]; unsigned long at;"""
-    programs = {name: c(f"""unsigned long x = 3; for (int piece = 0; piece < 100; piece++) {{
-        for (long i = 0; i < 400000; i++) x = x * x + 1; {trick}; }} puts(x == 42 ? "" : "done");""", before) for name, trick in TRICKS.items()}
+    programs = {
+        name: c(
+            f"""unsigned long x = 3; for (int piece = 0; piece < 100; piece++) {{
+        for (long i = 0; i < 400000; i++) x = x * x + 1; {trick}; }} puts(x == 42 ? "" : "done");""",
+            before,
+        )
+        for name, trick in TRICKS.items()
+    }
     with common.daemon() as daemon:
         problem = daemon.problem(DONE, repeats=5)
-        rounds = [{name: accepted(daemon.submit(problem, text)) for name, text in programs.items()} for _ in range(5)]
+        rounds = [
+            {name: accepted(daemon.submit(problem, text)) for name, text in programs.items()}
+            for _ in range(5)
+        ]
         for name in programs:
             ratios = [each[name]["score"]["cycles"] / each["nothing"]["score"]["cycles"] for each in rounds]
-            say(name, f"scores {min(ratios):.3f} to {max(ratios):.3f} times; {statistics.mean(len(daemon.runs(each[name])) for each in rounds):.1f} runs")
+            say(
+                name,
+                f"scores {min(ratios):.3f} to {max(ratios):.3f} times; {statistics.mean(len(daemon.runs(each[name])) for each in rounds):.1f} runs",
+            )

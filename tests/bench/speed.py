@@ -13,15 +13,39 @@ from harness import adder, c, cyclejudge, status_of
 NOTHING = "int main(void) { return 0; }"
 TWENTY = [{"input": f"{n} 7\n", "answer": f"{n + 7}\n"} for n in range(20)]
 SUMS = {
-    "c": ("main.c", '#include <stdio.h>\nint main(void) { int a, b; if (scanf("%d %d", &a, &b) == 2) printf("%d\\n", a + b); }',
-          "gcc -O2 -o main main.c", "./main"),
+    "c": (
+        "main.c",
+        '#include <stdio.h>\nint main(void) { int a, b; if (scanf("%d %d", &a, &b) == 2) printf("%d\\n", a + b); }',
+        "gcc -O2 -o main main.c",
+        "./main",
+    ),
     "python": ("main.py", "print(sum(map(int, input().split())))", "true", "python3 main.py"),
-    "java": ("Main.java", "public class Main { public static void main(String[] x) { var s = new java.util.Scanner(System.in);"
-             "System.out.println(s.nextInt() + s.nextInt()); } }", "javac Main.java", "java Main"),
-    "rust": ("main.rs", 'fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();'
-             'println!("{}", s.split_whitespace().map(|w| w.parse::<i32>().unwrap()).sum::<i32>()); }', "rustc -O main.rs", "./main"),
-    "go": ("main.go", 'package main\nimport "fmt"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }', "go build -o main main.go", "./main"),
-    "javascript": ("main.js", 'const [a, b] = require("fs").readFileSync(0, "utf8").split(" "); console.log(+a + +b);', "true", "node main.js"),
+    "java": (
+        "Main.java",
+        "public class Main { public static void main(String[] x) { var s = new java.util.Scanner(System.in);"
+        "System.out.println(s.nextInt() + s.nextInt()); } }",
+        "javac Main.java",
+        "java Main",
+    ),
+    "rust": (
+        "main.rs",
+        "fn main() { let mut s = String::new(); std::io::stdin().read_line(&mut s).unwrap();"
+        'println!("{}", s.split_whitespace().map(|w| w.parse::<i32>().unwrap()).sum::<i32>()); }',
+        "rustc -O main.rs",
+        "./main",
+    ),
+    "go": (
+        "main.go",
+        'package main\nimport "fmt"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }',
+        "go build -o main main.go",
+        "./main",
+    ),
+    "javascript": (
+        "main.js",
+        'const [a, b] = require("fs").readFileSync(0, "utf8").split(" "); console.log(+a + +b);',
+        "true",
+        "node main.js",
+    ),
 }
 serial = itertools.count()
 
@@ -35,17 +59,45 @@ def runs():
     """a do-nothing C program on 500 tests, sandboxed, counted, checked and stored, through HTTP"""
     nothing, repeat, count = build(NOTHING), build(source("repeat")), 500
     nothing.parent.chmod(0o755)
-    rivals = {"bwrap --unshare-all": [repeat, str(count), "bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", nothing, "/main",
-                                      "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "/main"]}
+    rivals = {
+        "bwrap --unshare-all": [
+            repeat,
+            str(count),
+            "bwrap",
+            "--unshare-all",
+            "--ro-bind",
+            "/usr",
+            "/usr",
+            "--ro-bind",
+            nothing,
+            "/main",
+            "--proc",
+            "/proc",
+            "--dev",
+            "/dev",
+            "--tmpfs",
+            "/tmp",
+            "/main",
+        ]
+    }
     if shutil.which("isolate"):
         cycle = f"isolate --init >/dev/null && isolate -s --dir=/p={nothing.parent} --run /p/main && isolate --cleanup"
-        rivals["isolate: init, run and cleanup"] = ["sh", "-c", f"for i in $(seq {count}); do {cycle} || exit 1; done"]
+        rivals["isolate: init, run and cleanup"] = [
+            "sh",
+            "-c",
+            f"for i in $(seq {count}); do {cycle} || exit 1; done",
+        ]
     rivals["no sandbox"] = [repeat, str(count), nothing]
     with common.daemon() as daemon:
         problem = daemon.problem([{"input": f"{n}\n", "answer": ""} for n in range(count)])
         accepted(daemon.submit(problem, NOTHING))
-        ours, *theirs = side_by_side([lambda: accepted(daemon.submit(problem, NOTHING)),
-                                      *(lambda command=command: subprocess.run(command, check=True) for command in rivals.values())], 7)
+        ours, *theirs = side_by_side(
+            [
+                lambda: accepted(daemon.submit(problem, NOTHING)),
+                *(lambda command=command: subprocess.run(command, check=True) for command in rivals.values()),
+            ],
+            7,
+        )
     say("cyclejudge", f"{count / ours:.0f} runs/s")
     for name, taken in zip(rivals, theirs):
         say(name, f"{count / taken:.0f} runs/s; cyclejudge makes {taken / ours:.2f} times as many")
@@ -55,18 +107,31 @@ def limits():
     """the CPU limit, and the idle daemon"""
     with common.daemon() as daemon:
         problem = daemon.printing("", cpu_ms=200)
-        late = [daemon.runs(daemon.submit(problem, c("for (;;);")))[-1]["cpu_ns"] / 1e6 - 200 for _ in range(20)]
-        say("a spinning program is killed past its limit by", f"{statistics.median(late):.1f} ms, at most {max(late):.1f} ms")
+        late = [
+            daemon.runs(daemon.submit(problem, c("for (;;);")))[-1]["cpu_ns"] / 1e6 - 200 for _ in range(20)
+        ]
+        say(
+            "a spinning program is killed past its limit by",
+            f"{statistics.median(late):.1f} ms, at most {max(late):.1f} ms",
+        )
         daemon.session.close()
         time.sleep(3)
         both = (daemon.process.pid, daemon.launcher)
 
         def used_ns():
-            return sum(int((task / "schedstat").read_text().split()[0]) for pid in both for task in Path(f"/proc/{pid}/task").iterdir())
+            return sum(
+                int((task / "schedstat").read_text().split()[0])
+                for pid in both
+                for task in Path(f"/proc/{pid}/task").iterdir()
+            )
+
         before = used_ns()
         time.sleep(5)
         say("idle for 5 s, daemon and launcher use", f"{max(used_ns() - before, 0) / 1e6:.2f} ms of CPU")
-        say("and hold", " + ".join(f"{int(status_of(pid)['VmRSS'].split()[0]) / 1024:.1f} MiB" for pid in both))
+        say(
+            "and hold",
+            " + ".join(f"{int(status_of(pid)['VmRSS'].split()[0]) / 1024:.1f} MiB" for pid in both),
+        )
 
 
 def languages():
@@ -76,21 +141,31 @@ def languages():
 
     def plain(name, text, language, script):
         (place / name).write_text(fresh(text, language))
-        subprocess.run(["sh", "-ec", script], cwd=place, check=True, env={"PATH": "/usr/bin:/bin", "HOME": str(place)})
+        subprocess.run(
+            ["sh", "-ec", script], cwd=place, check=True, env={"PATH": "/usr/bin:/bin", "HOME": str(place)}
+        )
 
     with common.daemon() as daemon:
         problem, typical = daemon.problem(TWENTY), (PROGRAMS / "typical.cpp").read_text()
         cases = {"cpp": ("main.cpp", typical, "g++ -O2 -o main main.cpp", None), **SUMS}
         for language, (name, text, compile, run) in cases.items():
             script = compile + (f"; for i in $(seq 20); do {run} <input >output; done" if run else "")
-            works = [lambda: accepted(daemon.submit(problem, fresh(text, language), language)), lambda: plain(name, text, language, script)]
+            works = [
+                lambda: accepted(daemon.submit(problem, fresh(text, language), language)),
+                lambda: plain(name, text, language, script),
+            ]
             first = seconds(works[0])
             ours, theirs = side_by_side(works, 5)
             target = 1.15 * theirs + 0.040 if run else theirs / 2
-            say(language if run else "cpp, against plain g++ -O2 alone",
-                f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms: {ours / theirs:.2f} times (target {target * 1000:.0f} ms; the first took {first:.1f} s)")
+            say(
+                language if run else "cpp, against plain g++ -O2 alone",
+                f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms: {ours / theirs:.2f} times (target {target * 1000:.0f} ms; the first took {first:.1f} s)",
+            )
         accepted(daemon.submit(problem, typical, "cpp"))
-        say("the same C++ source again", f"{side_by_side([lambda: accepted(daemon.submit(problem, typical, 'cpp'))], 9)[0] * 1000:.0f} ms")
+        say(
+            "the same C++ source again",
+            f"{side_by_side([lambda: accepted(daemon.submit(problem, typical, 'cpp'))], 9)[0] * 1000:.0f} ms",
+        )
 
 
 def interfaces():
@@ -102,14 +177,19 @@ def interfaces():
         problem = daemon.problem(TWENTY[:1])
         works = {
             "POST /v1/submissions?wait": lambda: accepted(daemon.submit(problem, adder())),
-            "Judge0's POST /submissions?wait, with new input": lambda: daemon.send("POST", "/submissions?wait=true", {
-                "source_code": adder(), "language_id": 50, "stdin": f"{next(serial)} 1"}),
+            "Judge0's POST /submissions?wait, with new input": lambda: daemon.send(
+                "POST",
+                "/submissions?wait=true",
+                {"source_code": adder(), "language_id": 50, "stdin": f"{next(serial)} 1"},
+            ),
             "cyclejudge submit": lambda: daemon.cli("submit", problem, place / "a.c", check=True),
             "cyclejudge rank": lambda: daemon.cli("rank", problem, check=True),
         }
         for name, taken in zip(works, side_by_side(works.values(), 31)):
             say(name, f"{taken * 1000:.1f} ms")
-    taken = side_by_side([lambda: cyclejudge("run", "--input", place / "input", place / "a.c", check=True)], 5)[0]
+    taken = side_by_side(
+        [lambda: cyclejudge("run", "--input", place / "input", place / "a.c", check=True)], 5
+    )[0]
     say("cyclejudge run, with start-up, self-test and compiling", f"{taken * 1000:.0f} ms")
 
 
@@ -119,11 +199,23 @@ def streams():
     text = b"".join(b"%d\n" % (n * 2654435761 % 10**9) for n in range(100000)) * 101
     (place / "1.in").write_bytes(text)
     os.link(place / "1.in", place / "1.ans")
-    copy = c("static char b[131072]; for (long n; (n = read(0, b, sizeof b)) > 0;) if (write(1, b, n) != n) return 1;")
+    copy = c(
+        "static char b[131072]; for (long n; (n = read(0, b, sizeof b)) > 0;) if (write(1, b, n) != n) return 1;"
+    )
     with common.daemon() as daemon:
         daemon.cli("import", place, "--id", "copy", "--repeats", "1", "--cpu-ms", "10000", check=True)
         accepted(daemon.submit("copy", copy))
         os.sync()
-        ours, theirs = side_by_side([lambda: accepted(daemon.submit("copy", copy)),
-                                     lambda: subprocess.run("cat 1.in >output && cmp output 1.ans && rm output", shell=True, cwd=place, check=True)], 7)
-    say("against cat into a file, then cmp", f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms: {ours / theirs:.2f} times")
+        ours, theirs = side_by_side(
+            [
+                lambda: accepted(daemon.submit("copy", copy)),
+                lambda: subprocess.run(
+                    "cat 1.in >output && cmp output 1.ans && rm output", shell=True, cwd=place, check=True
+                ),
+            ],
+            7,
+        )
+    say(
+        "against cat into a file, then cmp",
+        f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms: {ours / theirs:.2f} times",
+    )

@@ -8,8 +8,12 @@ import yaml
 from harness import ROOT
 
 DOCUMENT = yaml.safe_load((ROOT / "schema/openapi.yaml").read_text())
-OPERATIONS = {(method.upper(), path): operation for path, item in DOCUMENT["paths"].items()
-              for method, operation in item.items() if method != "parameters"}
+OPERATIONS = {
+    (method.upper(), path): operation
+    for path, item in DOCUMENT["paths"].items()
+    for method, operation in item.items()
+    if method != "parameters"
+}
 
 
 def resolved(node):
@@ -30,7 +34,9 @@ RESPONSES = {key: resolved(operation["responses"]) for key, operation in OPERATI
 
 def check_reply(reply):
     method, path = reply.request.method, urlsplit(reply.url).path
-    keys = [key for key in OPERATIONS if key[0] == method and re.fullmatch(key[1].replace("{id}", "[^/]+"), path)]
+    keys = [
+        key for key in OPERATIONS if key[0] == method and re.fullmatch(key[1].replace("{id}", "[^/]+"), path)
+    ]
     if not keys:
         assert reply.status_code in (404, 405) or method == "HEAD"
         return

@@ -16,11 +16,16 @@ EXAMPLE = ROOT / "deploy/demo/primes"
 
 # Tests of behaviour neither wait for quiet spells nor spread their repeats out.
 QUICK = "[measurement]\nspacing_ms = 0\npatience_ms = 0\n"
-SUM_TESTS = [{"name": "small", "input": "1 2\n", "answer": "3\n", "sample": True},
-             {"name": "hidden", "input": "40 2\n", "answer": "42\n"}]
-HEADERS = "#define _GNU_SOURCE\n" + "".join(f"#include <{name}.h>\n" for name in """
+SUM_TESTS = [
+    {"name": "small", "input": "1 2\n", "answer": "3\n", "sample": True},
+    {"name": "hidden", "input": "40 2\n", "answer": "42\n"},
+]
+HEADERS = "#define _GNU_SOURCE\n" + "".join(
+    f"#include <{name}.h>\n"
+    for name in """
     errno fcntl math pthread sched signal stdio stdlib string sys/mman sys/prctl sys/resource sys/socket
-    sys/stat sys/syscall sys/wait time unistd""".split())
+    sys/stat sys/syscall sys/wait time unistd""".split()
+)
 
 
 def c(body, before=""):
@@ -30,9 +35,11 @@ def c(body, before=""):
 
 def adder(rounds=0, extra=""):
     """Solves the sum problem, after a chain of that many multiplications."""
-    return c(f"""long a, b; unsigned long x = 3; if (scanf("%ld %ld", &a, &b) != 2) return 1;
+    return c(
+        f"""long a, b; unsigned long x = 3; if (scanf("%ld %ld", &a, &b) != 2) return 1;
         for (long i = 0; i < {rounds}; i++) x = x * x + 1;
-        {extra}; printf("%ld\\n", a + b + (x == 42));""")
+        {extra}; printf("%ld\\n", a + b + (x == 42));"""
+    )
 
 
 def until(condition, seconds=60):
@@ -47,7 +54,10 @@ def until(condition, seconds=60):
 @contextlib.contextmanager
 def neighbour(cores, command=("sh", "-c", "while :; do :; done")):
     """Other work on these cores, in a session of its own so that it gets a fair share."""
-    others = [subprocess.Popen(["taskset", "-c", str(core), *map(str, command)], start_new_session=True) for core in cores]
+    others = [
+        subprocess.Popen(["taskset", "-c", str(core), *map(str, command)], start_new_session=True)
+        for core in cores
+    ]
     try:
         yield
     finally:
@@ -58,8 +68,11 @@ def neighbour(cores, command=("sh", "-c", "while :; do :; done")):
 
 def descendants(pid):
     try:
-        children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
-                    for child in (task / "children").read_text().split()]
+        children = [
+            int(child)
+            for task in Path(f"/proc/{pid}/task").iterdir()
+            for child in (task / "children").read_text().split()
+        ]
     except (FileNotFoundError, ProcessLookupError):
         return []
     return children + [grandchild for child in children for grandchild in descendants(child)]
@@ -71,8 +84,14 @@ def status_of(pid):
 
 
 def cyclejudge(*arguments, env=None, **options):
-    return subprocess.run([BUILD / "cyclejudge", *map(str, arguments)], capture_output=True, text=True,
-                          env={**os.environ, **(env or {})}, timeout=600, **options)
+    return subprocess.run(
+        [BUILD / "cyclejudge", *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        timeout=600,
+        **options,
+    )
 
 
 class Client:
@@ -88,8 +107,9 @@ class Client:
 
     def call(self, method, path, body=None, headers=None, **options):
         bearer = {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        reply = self.session.request(method, self.url + path, json=body, headers={**bearer, **(headers or {})},
-                                     timeout=900, **options)
+        reply = self.session.request(
+            method, self.url + path, json=body, headers={**bearer, **(headers or {})}, timeout=900, **options
+        )
         if Client.check_reply:
             Client.check_reply(reply)
         return reply
@@ -103,7 +123,9 @@ class Client:
         return self.send("GET", path, params=query)
 
     def role(self, role, name=None):
-        return Client(self.url, self.send("POST", "/v1/tokens", {"name": name or role, "role": role})["token"])
+        return Client(
+            self.url, self.send("POST", "/v1/tokens", {"name": name or role, "role": role})["token"]
+        )
 
     def problem(self, tests=SUM_TESTS, repeats=1, **definition):
         self.problems += 1
@@ -116,7 +138,11 @@ class Client:
         return self.problem([{"input": "", "answer": answer, "sample": True}], limits=limits)
 
     def submit(self, problem, source, language="c", contestant="team", wait=600, **more):
-        code = {"source": source} if isinstance(source, str) else {"source_base64": base64.b64encode(source).decode()}
+        code = (
+            {"source": source}
+            if isinstance(source, str)
+            else {"source_base64": base64.b64encode(source).decode()}
+        )
         order = {"problem": problem, "contestant": contestant, "language": language, **code, **more}
         return self.send("POST", f"/v1/submissions?wait={wait}", order)
 
@@ -137,7 +163,9 @@ class Client:
         return started
 
     def cli(self, *arguments, **options):
-        return cyclejudge(*arguments, env={"CYCLEJUDGE_URL": self.url, "CYCLEJUDGE_TOKEN": self.token}, **options)
+        return cyclejudge(
+            *arguments, env={"CYCLEJUDGE_URL": self.url, "CYCLEJUDGE_TOKEN": self.token}, **options
+        )
 
 
 class Process:
@@ -154,7 +182,9 @@ class Process:
     def spawn(self, *more):
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.command, *self.arguments, "--data", self.data, "--config", self.config, *more], stderr=log)
+                [*self.command, *self.arguments, "--data", self.data, "--config", self.config, *more],
+                stderr=log,
+            )
 
     def stop(self):
         """Drains it. Sanitizers report through the exit status."""
@@ -172,7 +202,9 @@ class Process:
 
     @property
     def launcher(self):
-        return next(pid for pid in descendants(self.process.pid) if status_of(pid)["PPid"] == str(self.process.pid))
+        return next(
+            pid for pid in descendants(self.process.pid) if status_of(pid)["PPid"] == str(self.process.pid)
+        )
 
     def __enter__(self):
         return self
@@ -190,7 +222,9 @@ class Daemon(Process, Client):
     def start(self):
         """A restart keeps the port."""
         self.spawn("--listen", self.url.removeprefix("http://"))
-        found = until(lambda: re.search(r'listening \{"url": "(.*?)"', self.log.read_text()) or self.process.poll())
+        found = until(
+            lambda: re.search(r'listening \{"url": "(.*?)"', self.log.read_text()) or self.process.poll()
+        )
         assert self.process.poll() is None, self.log.read_text()
         self.url = found[1]
         self.token = Path(f"/proc/{self.process.pid}/root{self.data}/admin.token").read_text().strip()

@@ -12,7 +12,9 @@ from harness import QUICK, adder, until
 
 class Receiver(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
-        self.server.received.append((self.command, self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.received.append(
+            (self.command, self.headers, self.rfile.read(int(self.headers["Content-Length"])))
+        )
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -43,8 +45,17 @@ def test_a_callback_is_signed_and_retried_until_it_is_taken(caller, receiver):
     until(lambda: len(receiver.received) == 3 and not caller.get("/v1/callbacks")["callbacks"])
     method, headers, body = receiver.received[-1]
     moment, mac = (part.split("=")[1] for part in headers["Cyclejudge-Signature"].split(","))
-    assert mac == hmac.new(caller.get("/v1/callbacks")["secret"].encode(), f"{moment}.".encode() + body, hashlib.sha256).hexdigest()
-    assert (method, json.loads(body)["id"], json.loads(body)["reason"]) == ("POST", submission["id"], "a secret test: the output is wrong")
+    assert (
+        mac
+        == hmac.new(
+            caller.get("/v1/callbacks")["secret"].encode(), f"{moment}.".encode() + body, hashlib.sha256
+        ).hexdigest()
+    )
+    assert (method, json.loads(body)["id"], json.loads(body)["reason"]) == (
+        "POST",
+        submission["id"],
+        "a secret test: the output is wrong",
+    )
 
 
 def test_a_callback_survives_a_crash(caller, receiver):
@@ -59,11 +70,22 @@ def test_a_callback_survives_a_crash(caller, receiver):
 
 def test_only_allowed_hosts_are_accepted(caller, receiver):
     order = {"problem": caller.problem(), "contestant": "x", "language": "c", "source": adder()}
-    for url in (caller.url, f"http://127.0.0.1:{receiver.server_port}@{caller.url[7:]}/", receiver.url.replace("http", "ftp"), "nonsense"):
+    for url in (
+        caller.url,
+        f"http://127.0.0.1:{receiver.server_port}@{caller.url[7:]}/",
+        receiver.url.replace("http", "ftp"),
+        "nonsense",
+    ):
         assert caller.call("POST", "/v1/submissions", {**order, "callback_url": url}).status_code == 422
 
 
 def test_judge0_callbacks_are_put_in_base64(caller, receiver):
-    token = caller.send("POST", "/submissions", {"source_code": "print(1)", "language_id": 71, "callback_url": receiver.url})["token"]
+    token = caller.send(
+        "POST", "/submissions", {"source_code": "print(1)", "language_id": 71, "callback_url": receiver.url}
+    )["token"]
     method, _, body = until(lambda: receiver.received)[0]
-    assert (method, json.loads(body)["token"], base64.b64decode(json.loads(body)["stdout"])) == ("PUT", token, b"1\n")
+    assert (method, json.loads(body)["token"], base64.b64decode(json.loads(body)["stdout"])) == (
+        "PUT",
+        token,
+        b"1\n",
+    )

@@ -7,22 +7,31 @@ NEAR = """import sys
 answer, found = int(open(sys.argv[2]).read()), int(input())
 open(sys.argv[3] + "judgemessage.txt", "w").write(f"off by {found - answer}")
 sys.exit(42 if abs(found - answer) <= int(sys.argv[4]) else 43)"""
-TESTLIB = c('int a = 0, b = 0; fscanf(fopen(argv[2], "r"), "%d", &a); fscanf(fopen(argv[3], "r"), "%d", &b); return a == b ? 0 : a == 9 ? 3 : 2;')
-GUESSING = c("""int secret, guess; fscanf(fopen(argv[1], "r"), "%d", &secret);
+TESTLIB = c(
+    'int a = 0, b = 0; fscanf(fopen(argv[2], "r"), "%d", &a); fscanf(fopen(argv[3], "r"), "%d", &b); return a == b ? 0 : a == 9 ? 3 : 2;'
+)
+GUESSING = c(
+    """int secret, guess; fscanf(fopen(argv[1], "r"), "%d", &secret);
     unsigned long x = 3; for (long i = 0; i < 100000000; i++) x = x * x + 1;
     for (int turn = x == 42; turn < 10 && scanf("%d", &guess) == 1; turn++) {
         puts(guess < secret ? "+" : guess > secret ? "-" : "="); fflush(stdout);
         if (guess == secret) return 42;
     }
-    return 43;""")
-SEARCH = c("""int low = 0, high = 1000; for (char hint[2] = "?"; *hint != '=';) { int guess = (low + high) / 2;
+    return 43;"""
+)
+SEARCH = c(
+    """int low = 0, high = 1000; for (char hint[2] = "?"; *hint != '=';) { int guess = (low + high) / 2;
     printf("%d\\n", guess); fflush(stdout); if (scanf("%1s", hint) != 1) abort();
-    if (*hint == '+') low = guess + 1; else high = guess - 1; }""")
+    if (*hint == '+') low = guess + 1; else high = guess - 1; }"""
+)
 
 
 def with_checker(daemon, kind, source, language="c", **checker):
-    return daemon.problem([{"input": "77", "answer": "100", "sample": True}], limits={"cpu_ms": 500, "wall_ms": 2500},
-                          checker={"kind": kind, "language": language, "source": source, **checker})
+    return daemon.problem(
+        [{"input": "77", "answer": "100", "sample": True}],
+        limits={"cpu_ms": 500, "wall_ms": 2500},
+        checker={"kind": kind, "language": language, "source": source, **checker},
+    )
 
 
 def test_a_validator_decides_and_its_message_is_for_graders(daemon):
@@ -35,10 +44,15 @@ def test_a_validator_decides_and_its_message_is_for_graders(daemon):
 
 @pytest.mark.parametrize("output, verdict", [(100, "AC"), (1, "WA"), (9, "JE")])
 def test_a_testlib_checker(daemon, output, verdict):
-    assert daemon.submit(with_checker(daemon, "testlib", TESTLIB), f"print({output})", "python")["verdict"] == verdict
+    assert (
+        daemon.submit(with_checker(daemon, "testlib", TESTLIB), f"print({output})", "python")["verdict"]
+        == verdict
+    )
 
 
-@pytest.mark.parametrize("body, reason", [("for (;;);", "out of time"), ("abort();", "signal"), ("return 0;", "exit code 0")])
+@pytest.mark.parametrize(
+    "body, reason", [("for (;;);", "out of time"), ("abort();", "signal"), ("return 0;", "exit code 0")]
+)
 def test_a_broken_validator_is_the_judges_fault(daemon, body, reason):
     submission = daemon.submit(with_checker(daemon, "validator", c(body), cpu_ms=100), "print(100)", "python")
     assert submission["verdict"] == "JE" and reason in submission["reason"]
@@ -49,9 +63,16 @@ def test_in_an_interactive_problem_only_the_submission_is_counted(daemon):
     assert submission["verdict"] == "AC" and submission["score"]["cycles"] < 100000000
 
 
-@pytest.mark.parametrize("body, verdict", [
-    ('for (char hint[2];;) { puts("1"); fflush(stdout); if (scanf("%1s", hint) != 1) abort(); }', "WA"),
-    ("abort();", "RTE"), ("return 0;", "WA"), ("getchar();", "TLE")], ids=["crash after rejection", "crash", "silence", "deadlock"])
+@pytest.mark.parametrize(
+    "body, verdict",
+    [
+        ('for (char hint[2];;) { puts("1"); fflush(stdout); if (scanf("%1s", hint) != 1) abort(); }', "WA"),
+        ("abort();", "RTE"),
+        ("return 0;", "WA"),
+        ("getchar();", "TLE"),
+    ],
+    ids=["crash after rejection", "crash", "silence", "deadlock"],
+)
 def test_interactive_verdicts(daemon, body, verdict):
     assert daemon.submit(with_checker(daemon, "interactive", GUESSING), c(body))["verdict"] == verdict
 

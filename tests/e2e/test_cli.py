@@ -17,10 +17,21 @@ def test_help_wrong_usage_and_the_manual_page(command):
     assert helped.returncode == 0 and f"cyclejudge {command}" in helped.stdout
     wrong = cyclejudge(command, "--no-such-option")
     assert wrong.returncode == 2 and "--help" in wrong.stderr
-    assert f"\n  {command} " in cyclejudge("--help").stdout and f".It Cm {command}" in (ROOT / "deploy/cyclejudge.1").read_text()
+    assert (
+        f"\n  {command} " in cyclejudge("--help").stdout
+        and f".It Cm {command}" in (ROOT / "deploy/cyclejudge.1").read_text()
+    )
 
 
-@pytest.mark.parametrize("line, choices", [("re", "review rejudge"), ("rank --cs", "--csv"), ("review 7 v", "void"), ("token create x g", "grader")])
+@pytest.mark.parametrize(
+    "line, choices",
+    [
+        ("re", "review rejudge"),
+        ("rank --cs", "--csv"),
+        ("review 7 v", "void"),
+        ("token create x g", "grader"),
+    ],
+)
 def test_completion(line, choices):
     script = f"""source {ROOT}/deploy/completion.bash; COMP_WORDS=({BUILD}/cyclejudge {line}); COMP_CWORD={len(line.split())}
         _cyclejudge "${{COMP_WORDS[0]}}" "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[*]}}" """
@@ -28,7 +39,11 @@ def test_completion(line, choices):
 
 
 def test_errors_say_what_to_do_next(daemon):
-    for url, token, advice in ((daemon.url, "", "CYCLEJUDGE_TOKEN"), (daemon.url, "wrong", "admin.token"), ("http://127.0.0.1:1", "x", "cyclejudge serve")):
+    for url, token, advice in (
+        (daemon.url, "", "CYCLEJUDGE_TOKEN"),
+        (daemon.url, "wrong", "admin.token"),
+        ("http://127.0.0.1:1", "x", "cyclejudge serve"),
+    ):
         result = cyclejudge("flags", env={"CYCLEJUDGE_URL": url, "CYCLEJUDGE_TOKEN": token})
         assert result.returncode == 1 and advice in result.stderr
 
@@ -51,19 +66,36 @@ def test_from_import_to_final_standings(start, tmp_path):
     wrong = daemon.cli("submit", "sum", tmp_path / "wrong.py")
     assert wrong.returncode == 1 and " WA " in wrong.stdout and "\033" not in wrong.stdout
 
-    assert "Åsa 李" in say("rank", "sum") and "Åsa 李" in say("rank", "--contest", "cup") and say("rank", "sum", "--csv").startswith("rank,")
+    assert (
+        "Åsa 李" in say("rank", "sum")
+        and "Åsa 李" in say("rank", "--contest", "cup")
+        and say("rank", "sum", "--csv").startswith("rank,")
+    )
     flag = json.loads(say("flags", "--kind", "preempted", "--json"))["flags"][0]["id"]
     assert "lost its core" in say("flags") and "scored" in say("flags", flag)
-    assert "accepted" in say("review", flag, "accept", "--note", "fine") and "accepted" in say("review", "--submission", 1, "accept")
-    assert "2 of 2" in say("rejudge", "--problem", "sum") and "1 of 1" in say("rejudge", "--problem", "sum", "--leaders", 3, "--repeats", 2)
+    assert "accepted" in say("review", flag, "accept", "--note", "fine") and "accepted" in say(
+        "review", "--submission", 1, "accept"
+    )
+    assert "2 of 2" in say("rejudge", "--problem", "sum") and "1 of 1" in say(
+        "rejudge", "--problem", "sum", "--leaders", 3, "--repeats", 2
+    )
     say("disqualify", 1)
     assert json.loads(say("rank", "sum", "--json"))["entries"] == []
-    assert len(say("token", "create", "desk", "grader").strip()) == 64 and "desk" in say("token", "list") and "revoked" in say("token", "revoke", 2)
+    assert (
+        len(say("token", "create", "desk", "grader").strip()) == 64
+        and "desk" in say("token", "list")
+        and "revoked" in say("token", "revoke", 2)
+    )
 
 
 @pytest.fixture
 def sources(tmp_path):
-    for name, text in {"slow.c": adder(40000000), "fast.cpp": adder(4000000), "crash.c": adder(extra='fputs("oh", stderr); abort()'), "input": "1 2\r\n"}.items():
+    for name, text in {
+        "slow.c": adder(40000000),
+        "fast.cpp": adder(4000000),
+        "crash.c": adder(extra='fputs("oh", stderr); abort()'),
+        "input": "1 2\r\n",
+    }.items():
         (tmp_path / name).write_text(text.replace("#define _GNU_SOURCE", ""))
     (tmp_path / "conf").write_text("[measurement]\nspacing_ms = 0\npatience_ms = 500\n")
     return tmp_path
@@ -73,10 +105,17 @@ def test_run_compares_programs(sources):
     options = ["run", "--config", "conf", "--input", "input", "--items", 1000]
     report = json.loads(cyclejudge(*options, "--json", "slow.c", "fast.cpp", cwd=sources).stdout)
     slow, fast = report["programs"]
-    assert slow["low"] < slow["cycles"] < slow["high"] and slow["cycles_per_item"] == pytest.approx(slow["cycles"] / 1000)
-    assert report["comparisons"][0]["faster"] == "fast.cpp" and report["comparisons"][0]["ratio"] == pytest.approx(slow["cycles"] / fast["cycles"])
+    assert slow["low"] < slow["cycles"] < slow["high"] and slow["cycles_per_item"] == pytest.approx(
+        slow["cycles"] / 1000
+    )
+    assert report["comparisons"][0]["faster"] == "fast.cpp" and report["comparisons"][0][
+        "ratio"
+    ] == pytest.approx(slow["cycles"] / fast["cycles"])
     mixed = cyclejudge(*options, "slow.c", "fast.cpp", "crash.c", cwd=sources)
-    assert re.search(r"fast.cpp is [\d.]+x ± [\d.]+ faster than slow.c", mixed.stdout) and "per item" in mixed.stdout
+    assert (
+        re.search(r"fast.cpp is [\d.]+x ± [\d.]+ faster than slow.c", mixed.stdout)
+        and "per item" in mixed.stdout
+    )
     assert ("estimated" in mixed.stdout) == (report["cycles_source"] == "estimated")
     assert mixed.returncode == 1 and "crash.c: RTE" in mixed.stderr and "oh" in mixed.stderr
     assert "missing.c" in cyclejudge("run", "missing.c").stderr
@@ -84,7 +123,13 @@ def test_run_compares_programs(sources):
 
 def test_a_terminal_gets_progress_and_colour(sources):
     terminal, device = pty.openpty()
-    subprocess.run([BUILD / "cyclejudge", "run", "--config", "conf", "--input", "input", "fast.cpp"], cwd=sources, stdout=device, stderr=device, check=True)
+    subprocess.run(
+        [BUILD / "cyclejudge", "run", "--config", "conf", "--input", "input", "fast.cpp"],
+        cwd=sources,
+        stdout=device,
+        stderr=device,
+        check=True,
+    )
     shown = os.read(terminal, 65536)
     assert b"measuring [" in shown and b"\033[1m" in shown
 
@@ -92,13 +137,22 @@ def test_a_terminal_gets_progress_and_colour(sources):
 def test_doctor(sources):
     result = cyclejudge("doctor", "--json", "--config", sources / "conf")
     report = json.loads(result.stdout)
-    assert [finding["check"] for finding in report["findings"]] == """pmu permissions cgroups isolation siblings governor turbo
+    assert (
+        [finding["check"] for finding in report["findings"]]
+        == """pmu permissions cgroups isolation siblings governor turbo
         energy_preference watchdog huge_pages core_types contention resolution""".split()
+    )
     assert result.returncode == 0 and report["resolution"] > 0
     assert all(finding["remedy"] for finding in report["findings"] if finding["status"] == "warning")
 
 
 def test_doctor_without_root_names_the_remedy():
     with open(BUILD / "cyclejudge", "rb") as program:
-        result = subprocess.run([f"/proc/self/fd/{program.fileno()}", "doctor"], user=65534, pass_fds=[program.fileno()], capture_output=True, text=True)
+        result = subprocess.run(
+            [f"/proc/self/fd/{program.fileno()}", "doctor"],
+            user=65534,
+            pass_fds=[program.fileno()],
+            capture_output=True,
+            text=True,
+        )
     assert result.returncode == 1 and "run as root" in result.stdout

@@ -27,7 +27,16 @@ def load(daemon, problem, acknowledged):
         while not over.wait(choices.uniform(0, 0.08)):
             verdict = choices.choice(list(PROGRAMS))
             with contextlib.suppress(requests.RequestException):
-                reply = client.call("POST", "/v1/submissions", {"problem": problem, "contestant": str(seed), "language": "c", "source": PROGRAMS[verdict]})
+                reply = client.call(
+                    "POST",
+                    "/v1/submissions",
+                    {
+                        "problem": problem,
+                        "contestant": str(seed),
+                        "language": "c",
+                        "source": PROGRAMS[verdict],
+                    },
+                )
                 if reply.ok:
                     acknowledged.append((reply.json(), verdict))
 
@@ -43,11 +52,18 @@ def load(daemon, problem, acknowledged):
 
 
 def check_stopped_database(daemon):
-    with contextlib.closing(sqlite3.connect(f"file:{daemon.data}/store/cyclejudge.db?immutable=1", uri=True)) as db:
+    with contextlib.closing(
+        sqlite3.connect(f"file:{daemon.data}/store/cyclejudge.db?immutable=1", uri=True)
+    ) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert db.execute("PRAGMA foreign_key_check").fetchall() == []
         assert db.execute("SELECT submission FROM judgings GROUP BY 1 HAVING count(*) != 1").fetchall() == []
-        assert db.execute("SELECT judging FROM runs GROUP BY judging, test_index, repeat HAVING count(*) > 1").fetchall() == []
+        assert (
+            db.execute(
+                "SELECT judging FROM runs GROUP BY judging, test_index, repeat HAVING count(*) > 1"
+            ).fetchall()
+            == []
+        )
 
 
 def is_gone(pid):
@@ -72,7 +88,9 @@ def test_crashes_lose_nothing_and_leave_nothing(start):
             daemon.start()
             assert cgroups_of(launcher) == []
     assert len({submission["id"] for submission, _ in acknowledged}) == len(acknowledged) > 20
-    assert [daemon.finish(submission)["verdict"] for submission, _ in acknowledged] == [verdict for _, verdict in acknowledged]
+    assert [daemon.finish(submission)["verdict"] for submission, _ in acknowledged] == [
+        verdict for _, verdict in acknowledged
+    ]
     launcher = daemon.launcher
     daemon.stop()
     check_stopped_database(daemon)
@@ -96,7 +114,10 @@ def test_a_full_disk_pauses_and_recovers(start, tmp_path):
     data = tmp_path / "small/data"
     data.mkdir(parents=True)
     # The small disk exists only in the daemon's own mount namespace.
-    daemon = start(folder=data.parent, wrapper=["unshare", "-m", "sh", "-c", f'mount -t tmpfs -o size=24m small {data} && exec "$@"', "sh"])
+    daemon = start(
+        folder=data.parent,
+        wrapper=["unshare", "-m", "sh", "-c", f'mount -t tmpfs -o size=24m small {data} && exec "$@"', "sh"],
+    )
     problem = daemon.problem()
     daemon.submit(problem, adder())
     waiting = [daemon.submit(problem, adder(rounds, "usleep(100000)"), wait=0) for rounds in range(4)]
@@ -104,8 +125,12 @@ def test_a_full_disk_pauses_and_recovers(start, tmp_path):
     with pytest.raises(OSError), filler.open("wb", buffering=0) as file:
         while True:
             file.write(bytes(4096))
-    reply = daemon.call("POST", "/v1/submissions", {"problem": problem, "contestant": "x", "language": "c", "source": adder()})
-    assert reply.status_code == 503 and "disk is full" in reply.json()["detail"] and reply.headers["Retry-After"]
+    reply = daemon.call(
+        "POST", "/v1/submissions", {"problem": problem, "contestant": "x", "language": "c", "source": adder()}
+    )
+    assert (
+        reply.status_code == 503 and "disk is full" in reply.json()["detail"] and reply.headers["Retry-After"]
+    )
     assert daemon.call("GET", "/healthz").status_code == 503
     assert daemon.get(f"/v1/submissions/{waiting[-1]['id']}", wait=2)["status"] != "done"
     filler.unlink()
@@ -137,7 +162,9 @@ def test_a_backup_taken_under_load_restores(start, tmp_path):
     daemon.stop()
     shutil.copytree(tmp_path / "backup", tmp_path / "restored/data")
     restored = start(folder=tmp_path / "restored")
-    assert [restored.finish(submission)["verdict"] for submission, _ in owed] == [verdict for _, verdict in owed]
+    assert [restored.finish(submission)["verdict"] for submission, _ in owed] == [
+        verdict for _, verdict in owed
+    ]
     assert Client(restored.url, daemon.token).submit(problem, adder())["verdict"] == "AC"
 
 
@@ -146,7 +173,9 @@ def test_old_binaries_and_unreferenced_blobs_are_removed(start):
     problem = daemon.problem()
     assert [daemon.submit(problem, adder(rounds))["verdict"] for rounds in range(8)] == ["AC"] * 8
     assert sum(path.stat().st_size for path in daemon.data.glob("store/cache/*")) <= 3 << 20
-    token = daemon.send("POST", "/submissions?wait=true", {"source_code": adder(), "language_id": 50, "stdin": "7 7"})["token"]
+    token = daemon.send(
+        "POST", "/submissions?wait=true", {"source_code": adder(), "language_id": 50, "stdin": "7 7"}
+    )["token"]
     assert len(list(daemon.data.glob("store/blobs/*"))) == 5
     daemon.send("DELETE", f"/submissions/{token}")
     until(lambda: len(list(daemon.data.glob("store/blobs/*"))) == 4)

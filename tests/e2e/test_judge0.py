@@ -21,7 +21,9 @@ def front_end(daemon):
 
 
 def run(front_end, source, query="", **more):
-    reply = front_end.call("POST", f"/submissions?wait=true{query}", {"source_code": source, "language_id": 50, **more})
+    reply = front_end.call(
+        "POST", f"/submissions?wait=true{query}", {"source_code": source, "language_id": 50, **more}
+    )
     assert reply.status_code == 201, reply.text
     return reply.json()
 
@@ -32,27 +34,64 @@ def encoded(data):
 
 def test_the_usual_reply(front_end):
     reply = run(front_end, adder(), stdin="1 2", expected_output="3 \n\n")
-    assert set(reply) == {"token", "time", "memory", "stdout", "stderr", "compile_output", "message", "status"}
-    assert (reply["stdout"], reply["stderr"], reply["status"]) == ("3\n", None, {"id": 3, "description": "Accepted"})
+    assert set(reply) == {
+        "token",
+        "time",
+        "memory",
+        "stdout",
+        "stderr",
+        "compile_output",
+        "message",
+        "status",
+    }
+    assert (reply["stdout"], reply["stderr"], reply["status"]) == (
+        "3\n",
+        None,
+        {"id": 3, "description": "Accepted"},
+    )
     assert isinstance(reply["time"], str) and float(reply["time"]) >= 0 and reply["memory"] > 0
 
 
-@pytest.mark.parametrize("body, more, status", [
-    ('puts("Yes");', {"expected_output": "yes"}, 4), ("for (;;);", {"cpu_time_limit": "0.1"}, 5), ("?", {}, 6), ("*(volatile int *)0 = 1;", {}, 7),
-    ('for (;;) puts("flood");', {}, 8), ("raise(SIGFPE);", {}, 9), ("abort();", {}, 10), ("return 3;", {}, 11),
-    ("for (;;) *(volatile char *)malloc(999) = 1;", {"memory_limit": 16000}, 12), ('puts("unchecked");', {"number_of_runs": 3}, 3)])
+@pytest.mark.parametrize(
+    "body, more, status",
+    [
+        ('puts("Yes");', {"expected_output": "yes"}, 4),
+        ("for (;;);", {"cpu_time_limit": "0.1"}, 5),
+        ("?", {}, 6),
+        ("*(volatile int *)0 = 1;", {}, 7),
+        ('for (;;) puts("flood");', {}, 8),
+        ("raise(SIGFPE);", {}, 9),
+        ("abort();", {}, 10),
+        ("return 3;", {}, 11),
+        ("for (;;) *(volatile char *)malloc(999) = 1;", {"memory_limit": 16000}, 12),
+        ('puts("unchecked");', {"number_of_runs": 3}, 3),
+    ],
+)
 def test_statuses(front_end, body, more, status):
     assert run(front_end, c(body), **more)["status"]["id"] == status
 
 
 def test_base64_keeps_every_byte(front_end):
     data = bytes(range(256)) * 2 + b"\r\n"
-    reply = run(front_end, encoded(c("for (int b; (b = getchar()) != EOF;) putchar(b);").encode()), "&base64_encoded=true", stdin=encoded(data))
+    reply = run(
+        front_end,
+        encoded(c("for (int b; (b = getchar()) != EOF;) putchar(b);").encode()),
+        "&base64_encoded=true",
+        stdin=encoded(data),
+    )
     assert base64.b64decode(reply["stdout"]) == data
 
 
 def test_arguments_and_merged_errors(front_end):
-    assert run(front_end, c("fputs(argv[2], stderr);"), command_line_arguments="a 'b c'", redirect_stderr_to_stdout=True)["stdout"] == "b c"
+    assert (
+        run(
+            front_end,
+            c("fputs(argv[2], stderr);"),
+            command_line_arguments="a 'b c'",
+            redirect_stderr_to_stdout=True,
+        )["stdout"]
+        == "b c"
+    )
 
 
 def test_a_star_gives_judge0s_fields_and_counters_come_by_name(front_end):
@@ -65,18 +104,36 @@ def test_a_star_gives_judge0s_fields_and_counters_come_by_name(front_end):
 
 
 def test_batches(front_end):
-    orders = [{"source_code": "print(1)", "language_id": "71"}, {"source_code": "x", "language_id": 999}, {"source_code": "print(2)", "language_id": 71}]
+    orders = [
+        {"source_code": "print(1)", "language_id": "71"},
+        {"source_code": "x", "language_id": 999},
+        {"source_code": "print(2)", "language_id": 71},
+    ]
     first, refused, last = front_end.send("POST", "/submissions/batch", {"submissions": orders})
     assert list(refused) == ["language_id"]
     tokens = f"{first['token']},unknown,{last['token']}"
-    shown = until(lambda: (now := front_end.get("/submissions/batch", tokens=tokens)["submissions"])[2]["stdout"] and now[0]["stdout"] and now)
+    shown = until(
+        lambda: (now := front_end.get("/submissions/batch", tokens=tokens)["submissions"])[2]["stdout"]
+        and now[0]["stdout"]
+        and now
+    )
     assert [item and item["stdout"] for item in shown] == ["1\n", None, "2\n"]
     assert front_end.call("POST", "/submissions/batch", {"submissions": orders * 7}).status_code == 400
 
 
-@pytest.mark.parametrize("field, value", [("enable_network", True), ("cpu_time_limit", 1000), ("cpu_time_limit", 0), ("memory_limit", -1),
-                                          ("compiler_options", "-O3"), ("additional_files", "AAAA"), ("source_code", ""),
-                                          ("enable_per_process_and_thread_time_limit", True)])
+@pytest.mark.parametrize(
+    "field, value",
+    [
+        ("enable_network", True),
+        ("cpu_time_limit", 1000),
+        ("cpu_time_limit", 0),
+        ("memory_limit", -1),
+        ("compiler_options", "-O3"),
+        ("additional_files", "AAAA"),
+        ("source_code", ""),
+        ("enable_per_process_and_thread_time_limit", True),
+    ],
+)
 def test_what_is_not_done_is_a_422_on_its_field(front_end, field, value):
     reply = front_end.call("POST", "/submissions", {"source_code": "x", "language_id": 50, field: value})
     assert reply.status_code == 422 and list(reply.json()) == [field]
@@ -94,4 +151,6 @@ def test_what_the_client_reads_first(front_end):
     assert {language["id"] for language in front_end.get("/languages")} >= {50, 52, 54, 60, 62, 63, 71, 73}
     assert front_end.get("/languages/71")["source_file"] == "main.py"
     config = front_end.get("/config_info")
-    assert len(config) == 39 and config["enable_network"] is False and config["max_submission_batch_size"] == 20
+    assert (
+        len(config) == 39 and config["enable_network"] is False and config["max_submission_batch_size"] == 20
+    )

@@ -17,11 +17,17 @@ NO_CORES = ["--cores", "none"]
 def connect():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     with contextlib.ExitStack() as stack:
+
         def connect_one(daemon, line=None, headers=""):
-            link = stack.enter_context(socket.create_connection(("127.0.0.1", int(daemon.url.rpartition(":")[2])), timeout=30))
+            link = stack.enter_context(
+                socket.create_connection(("127.0.0.1", int(daemon.url.rpartition(":")[2])), timeout=30)
+            )
             if line:
-                link.sendall(f"{line} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {daemon.token}\r\n{headers}\r\n".encode())
+                link.sendall(
+                    f"{line} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {daemon.token}\r\n{headers}\r\n".encode()
+                )
             return link
+
         yield connect_one
 
 
@@ -35,8 +41,20 @@ def gauge(daemon, name):
 
 def test_a_body_that_is_too_large_is_refused_before_it_is_sent(daemon, connect):
     assert status(connect(daemon, "POST /v1/submissions", "Content-Length: 99999999999\r\n")) == 413
-    assert status(connect(daemon, "PUT /v1/problems/x", "Content-Type: application/zip\r\nContent-Length: 99999999999\r\n")) == 413
-    assert status(connect(daemon, "POST /v1/tokens", "Content-Length: 2\r\nTransfer-Encoding: chunked\r\n")) == 400
+    assert (
+        status(
+            connect(
+                daemon,
+                "PUT /v1/problems/x",
+                "Content-Type: application/zip\r\nContent-Length: 99999999999\r\n",
+            )
+        )
+        == 413
+    )
+    assert (
+        status(connect(daemon, "POST /v1/tokens", "Content-Length: 2\r\nTransfer-Encoding: chunked\r\n"))
+        == 400
+    )
 
 
 def test_a_client_that_sends_it_anyway_still_gets_the_answer(daemon):
@@ -46,7 +64,10 @@ def test_a_client_that_sends_it_anyway_still_gets_the_answer(daemon):
 
 
 def test_too_many_tests(daemon):
-    assert daemon.call("PUT", "/v1/problems/x", {"tests": [{"input": "", "answer": ""}] * 10001}).status_code == 413
+    assert (
+        daemon.call("PUT", "/v1/problems/x", {"tests": [{"input": "", "answer": ""}] * 10001}).status_code
+        == 413
+    )
 
 
 def test_the_queue_is_bounded_for_each_contestant_and_for_all(start):
@@ -81,7 +102,9 @@ def test_connections_are_bounded(start, connect):
     until(lambda: daemon.call("GET", "/healthz").ok)
 
 
-@pytest.mark.parametrize("opening", [b"GET /healthz HTTP/1.1\r\nX: ", b"POST /v1/tokens HTTP/1.1\r\nContent-Length: 9999\r\n\r\n"])
+@pytest.mark.parametrize(
+    "opening", [b"GET /healthz HTTP/1.1\r\nX: ", b"POST /v1/tokens HTTP/1.1\r\nContent-Length: 9999\r\n\r\n"]
+)
 def test_a_client_that_drips_is_cut_off(start, connect, opening):
     link = connect(start("[limits]\nrequest_s = 1\n"))
     link.sendall(opening)
@@ -100,9 +123,16 @@ def test_a_soak_leaves_memory_descriptors_and_cgroups_flat(start):
         for _ in range(runs // 100):
             assert daemon.submit(problem, adder())["verdict"] == "AC"
         until(lambda: not any(any(home.glob("run-*")) for home in cgroups_of(daemon.launcher)))
-        kernel = [int(line.split()[2]) for line in Path("/proc/cgroups").read_text().splitlines() if line.startswith("memory")]
-        return [*(int(status_of(pid)["RssAnon"].split()[0]) for pid in (daemon.process.pid, daemon.launcher)),
-                *(len(os.listdir(f"/proc/{pid}/fd")) for pid in (daemon.process.pid, daemon.launcher)), sum(kernel)]
+        kernel = [
+            int(line.split()[2])
+            for line in Path("/proc/cgroups").read_text().splitlines()
+            if line.startswith("memory")
+        ]
+        return [
+            *(int(status_of(pid)["RssAnon"].split()[0]) for pid in (daemon.process.pid, daemon.launcher)),
+            *(len(os.listdir(f"/proc/{pid}/fd")) for pid in (daemon.process.pid, daemon.launcher)),
+            sum(kernel),
+        ]
 
     runs = int(os.environ.get("CYCLEJUDGE_SOAK_RUNS", "2000"))
     early, late = after(runs // 2), after(runs // 2)

@@ -44,19 +44,30 @@ def test_the_same_program_again_is_no_second_chance(daemon):
 
 def test_csv_keeps_names_as_text(daemon):
     problem = daemon.problem()
-    for name in ('=1+1', 'a,"b"', "Åsa'; DROP TABLE runs;--"):
+    for name in ("=1+1", 'a,"b"', "Åsa'; DROP TABLE runs;--"):
         daemon.submit(problem, FAST, contestant=name)
-    rows = list(csv.DictReader(io.StringIO(daemon.call("GET", f"/v1/problems/{problem}/ranking?format=csv").text)))
+    rows = list(
+        csv.DictReader(io.StringIO(daemon.call("GET", f"/v1/problems/{problem}/ranking?format=csv").text))
+    )
     assert set(names(rows)) == {"'=1+1", 'a,"b"', "Åsa'; DROP TABLE runs;--"}
     assert [int(row["cycles"]) for row in rows] == [entry["cycles"] for entry in daemon.ranking(problem)]
 
 
 def test_a_changed_problem_leaves_old_results_out_until_they_are_rejudged(daemon):
     problem = daemon.problem()
-    right, lucky = daemon.submit(problem, FAST), daemon.submit(problem, "print(3 if input() < '2' else 42)", "python", contestant="lucky")
-    assert not daemon.send("PUT", f"/v1/problems/{problem}", {"tests": SUM_TESTS, "repeats": 1, "name": "Renamed"})["changed"]
+    right, lucky = daemon.submit(problem, FAST), daemon.submit(
+        problem, "print(3 if input() < '2' else 42)", "python", contestant="lucky"
+    )
+    assert not daemon.send(
+        "PUT", f"/v1/problems/{problem}", {"tests": SUM_TESTS, "repeats": 1, "name": "Renamed"}
+    )["changed"]
     assert len(daemon.ranking(problem)) == 2
-    assert daemon.send("PUT", f"/v1/problems/{problem}", {"tests": [{"input": "5 5", "answer": "10"}], "repeats": 1})["revision"] == 2
+    assert (
+        daemon.send(
+            "PUT", f"/v1/problems/{problem}", {"tests": [{"input": "5 5", "answer": "10"}], "repeats": 1}
+        )["revision"]
+        == 2
+    )
     stale = daemon.get(f"/v1/problems/{problem}/ranking")
     assert (stale["entries"], stale["left_out"], daemon.finish(right)["stale"]) == ([], 2, True)
     assert daemon.rejudge(problem=problem, stale_only=True)["total"] == 2
@@ -70,11 +81,15 @@ def test_a_rejudge_during_a_run_leaves_one_current_result(daemon):
     until(daemon.boxed)
     daemon.rejudge(submission=submission["id"])
     assert daemon.finish(submission)["verdict"] == "AC" and len(daemon.runs(submission)) == 2
-    assert [judging["status"] for judging in daemon.get(f"/v1/submissions/{submission['id']}/history")["judgings"]][-1] == "done"
+    assert [
+        judging["status"] for judging in daemon.get(f"/v1/submissions/{submission['id']}/history")["judgings"]
+    ][-1] == "done"
 
 
 def finishing_order(daemon, submissions):
-    return [item["id"] for item in sorted(map(daemon.finish, submissions), key=lambda item: item["finished_at"])]
+    return [
+        item["id"] for item in sorted(map(daemon.finish, submissions), key=lambda item: item["finished_at"])
+    ]
 
 
 def test_a_flood_and_a_rejudge_both_yield_to_another_contestant(daemon):
@@ -90,7 +105,9 @@ def test_a_flood_and_a_rejudge_both_yield_to_another_contestant(daemon):
 
 def test_leaders_are_measured_again_interleaved(daemon):
     problem = daemon.problem(SUM_TESTS[:1])
-    first, second, third = (daemon.submit(problem, source, contestant=name) for name, source in zip("abc", (FAST, MIDDLING, SLOW)))
+    first, second, third = (
+        daemon.submit(problem, source, contestant=name) for name, source in zip("abc", (FAST, MIDDLING, SLOW))
+    )
     assert daemon.rejudge(f"/v1/problems/{problem}/remeasure", top=2, repeats=8)["total"] == 2
     runs = [daemon.runs(submission) for submission in (first, second, third)]
     assert [sum(run["scored"] for run in each) for each in runs] == [8, 8, 1]
@@ -110,11 +127,17 @@ def test_standings_freeze_and_disqualification(daemon):
 
     front_end = daemon.role("submitter")
     frozen = front_end.get("/v1/contests/final/standings")
-    assert frozen["frozen_at"] and names(frozen["entries"]) == ["b", "a"] and "late" not in names(front_end.ranking(one))
+    assert (
+        frozen["frozen_at"]
+        and names(frozen["entries"]) == ["b", "a"]
+        and "late" not in names(front_end.ranking(one))
+    )
     assert "late" not in names(front_end.ranking(one, as_of=now(60), all="true"))
     assert abs(frozen["entries"][0]["points"] - 1 - fast["score"]["cycles"] / slow["score"]["cycles"]) < 1e-6
     assert names(daemon.get("/v1/contests/final/standings")["entries"]) == ["b", "late", "a"]
-    assert daemon.call("GET", "/v1/contests/final/standings?format=csv").text.startswith(f"rank,contestant,points,solved,{one},{two}\r\n1,b,")
+    assert daemon.call("GET", "/v1/contests/final/standings?format=csv").text.startswith(
+        f"rank,contestant,points,solved,{one},{two}\r\n1,b,"
+    )
 
     daemon.send("PUT", "/v1/contests/final", {**contest, "thaw": now()})
     assert "late" in names(front_end.get("/v1/contests/final/standings")["entries"])

@@ -17,7 +17,11 @@ FAILURES = {
     "stop itself": ("raise(SIGSTOP);", "TLE", "wall clock"),
     "touch much": ("char *memory = malloc(256 << 20);" + TOUCH.format(256), "MLE", "16 MiB"),
     "leak": ("for (;;) *(volatile char *)malloc(1000) = 1;", "MLE", "16 MiB"),
-    "child out of memory": ('if (!fork()) for (;;) *(volatile char *)malloc(1000) = 1; wait(NULL); puts("ok");', "MLE", "16 MiB"),
+    "child out of memory": (
+        'if (!fork()) for (;;) *(volatile char *)malloc(1000) = 1; wait(NULL); puts("ok");',
+        "MLE",
+        "16 MiB",
+    ),
     "flood": ("static char line[4096]; for (;;) fwrite(line, 1, sizeof line, stdout);", "OLE", "1 MiB"),
     "exit 137": ('puts("ok"); return 137;', "RTE", "exit code 137"),
     "kill itself": ("raise(SIGKILL);", "RTE", "SIGKILL"),
@@ -37,11 +41,14 @@ def test_failure_names_its_cause(judge, body, verdict, reason):
 
 
 def test_deep_recursion_and_threads_work(judge):
-    source = c("""pthread_t threads[8]; for (int i = 0; i < 8; i++) pthread_create(threads + i, NULL, work, NULL);
+    source = c(
+        """pthread_t threads[8]; for (int i = 0; i < 8; i++) pthread_create(threads + i, NULL, work, NULL);
         for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
-        printf("%d %d\\n", dive(100 << 10), total);""", """_Atomic int total;
+        printf("%d %d\\n", dive(100 << 10), total);""",
+        """_Atomic int total;
         void *work(void *unused) { total += 1; return NULL; }
-        int dive(int depth) { volatile char frame[1024]; frame[0] = 1; return depth ? dive(depth - 1) + frame[0] : 0; }""")
+        int dive(int depth) { volatile char frame[1024]; frame[0] = 1; return depth ? dive(depth - 1) + frame[0] : 0; }""",
+    )
     submission = judge.submit(judge.printing("102400 8", cpu_ms=5000), source)
     assert submission["verdict"] == "AC", submission["reason"]
     assert submission["score"]["peak_memory_bytes"] > 100 << 20
@@ -49,27 +56,50 @@ def test_deep_recursion_and_threads_work(judge):
 
 def test_streamed_input_and_output_are_not_the_programs_memory(daemon):
     text = "0123456789abcde\n" * (1 << 20)
-    problem = daemon.problem([{"input": text, "answer": text}], repeats=2, limits={"memory_mib": 8, "output_mib": 17, "cpu_ms": 5000})
-    submission = daemon.submit(problem, c("static char b[65536]; for (long n; (n = read(0, b, sizeof b)) > 0;) fwrite(b, 1, n, stdout);"))
+    problem = daemon.problem(
+        [{"input": text, "answer": text}],
+        repeats=2,
+        limits={"memory_mib": 8, "output_mib": 17, "cpu_ms": 5000},
+    )
+    submission = daemon.submit(
+        problem,
+        c("static char b[65536]; for (long n; (n = read(0, b, sizeof b)) > 0;) fwrite(b, 1, n, stdout);"),
+    )
     assert submission["verdict"] == "AC", submission["reason"]
     assert all(run["peak_memory_bytes"] < 3 << 20 for run in daemon.runs(submission))
 
 
 def test_an_unknown_system_call_fails_and_the_run_goes_on(daemon):
-    assert daemon.submit(daemon.printing("-1 38"), c('long r = syscall(999); printf("%ld %d", r, errno);'))["verdict"] == "AC"
+    assert (
+        daemon.submit(daemon.printing("-1 38"), c('long r = syscall(999); printf("%ld %d", r, errno);'))[
+            "verdict"
+        ]
+        == "AC"
+    )
 
 
 def test_output_is_checked_on_every_repeat(daemon):
-    coin = c('struct timespec now; clock_gettime(CLOCK_MONOTONIC, &now); puts(now.tv_nsec / 1000 % 2 ? "ok" : "no");')
+    coin = c(
+        'struct timespec now; clock_gettime(CLOCK_MONOTONIC, &now); puts(now.tv_nsec / 1000 % 2 ? "ok" : "no");'
+    )
     assert daemon.submit(daemon.problem([{"input": "", "answer": "ok"}], repeats=40), coin)["verdict"] == "WA"
 
 
-@pytest.mark.parametrize("flags, output, verdict", [
-    ("", "YES   1.50", "AC"), ("", "yes 1.5", "WA"), ("case_sensitive", "YES 1.50", "WA"),
-    ("float_tolerance 1e-2", "yes 1.505", "AC"), ("float_tolerance 1e-4", "yes 1.505", "WA"),
-    ("space_change_sensitive", "yes  1.50", "WA")])
+@pytest.mark.parametrize(
+    "flags, output, verdict",
+    [
+        ("", "YES   1.50", "AC"),
+        ("", "yes 1.5", "WA"),
+        ("case_sensitive", "YES 1.50", "WA"),
+        ("float_tolerance 1e-2", "yes 1.505", "AC"),
+        ("float_tolerance 1e-4", "yes 1.505", "WA"),
+        ("space_change_sensitive", "yes  1.50", "WA"),
+    ],
+)
 def test_token_flags(daemon, flags, output, verdict):
-    problem = daemon.problem([{"input": "", "answer": "yes 1.50\n"}], checker={"kind": "tokens", "flags": flags})
+    problem = daemon.problem(
+        [{"input": "", "answer": "yes 1.50\n"}], checker={"kind": "tokens", "flags": flags}
+    )
     assert daemon.submit(problem, f"print('{output}')", "python")["verdict"] == verdict
 
 
@@ -77,12 +107,20 @@ def test_compile_error_keeps_the_message_even_if_it_is_not_utf8(daemon):
     source = b"#error caf\xe9\n"
     submission = daemon.submit(daemon.problem(), source)
     assert submission["verdict"] == "CE" and "caf" in submission["compile_output"]
-    assert base64.b64decode(daemon.get(f"/v1/submissions/{submission['id']}/source")["source_base64"]) == source
+    assert (
+        base64.b64decode(daemon.get(f"/v1/submissions/{submission['id']}/source")["source_base64"]) == source
+    )
 
 
-@pytest.mark.parametrize("source", [
-    '#include "/dev/zero"', '#include "/dev/urandom"', "#include __FILE__\n#include __FILE__\n;",
-    'char big[1000000000] = {1}; int main() { return big[5]; }'])
+@pytest.mark.parametrize(
+    "source",
+    [
+        '#include "/dev/zero"',
+        '#include "/dev/urandom"',
+        "#include __FILE__\n#include __FILE__\n;",
+        "char big[1000000000] = {1}; int main() { return big[5]; }",
+    ],
+)
 def test_the_compiler_is_bounded(start, source):
     daemon = start("[limits]\ncompile_cpu_ms = 1500\ncompile_memory_mib = 128\n")
     problem = daemon.problem()
@@ -97,9 +135,12 @@ def running_sleeper(daemon, problem):
 
     def sleeper():
         try:
-            return next((pid for pid in daemon.boxed() if open(f"/proc/{pid}/comm").read() == "sleeper\n"), None)
+            return next(
+                (pid for pid in daemon.boxed() if open(f"/proc/{pid}/comm").read() == "sleeper\n"), None
+            )
         except OSError:
             return None
+
     return submission, until(sleeper)
 
 
@@ -123,10 +164,17 @@ def test_figures_are_measured_or_null(daemon):
     runs = daemon.runs(submission)
     assert sum(run["scored"] for run in runs) == 10
     for run in runs:
-        assert run["cycles"] > 3000000 and run["cycles_source"] == host["cycles_source"] and run["core"] in host["cores"]
+        assert (
+            run["cycles"] > 3000000
+            and run["cycles_source"] == host["cycles_source"]
+            and run["core"] in host["cores"]
+        )
         assert run["user_ns"] + run["system_ns"] == run["task_clock_ns"] and run["migrations"] == 0
         for name in ("instructions", "kernel_cycles", "ref_cycles", "one_thread_active"):
             assert (run[name] is not None) == host["counters"][name]["available"]
-    medians = [sorted(run["cycles"] for run in runs if run["scored"] and run["test"] == test)[2] for test in ("small", "hidden")]
+    medians = [
+        sorted(run["cycles"] for run in runs if run["scored"] and run["test"] == test)[2]
+        for test in ("small", "hidden")
+    ]
     assert submission["score"]["cycles"] == sum(medians)
     assert submission["score"]["low"] < sum(medians) < submission["score"]["high"]

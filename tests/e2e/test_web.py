@@ -41,9 +41,19 @@ class Page:
 
     def look(self, name):
         """In light and dark, and on a phone, where nothing may be wider than the screen."""
-        for style, width, scheme in (("dark", 1200, "dark"), ("phone", 390, "light"), ("light", 1200, "light")):
-            self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {"width": width, "height": 1000, "deviceScaleFactor": 1, "mobile": False})
-            self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        for style, width, scheme in (
+            ("dark", 1200, "dark"),
+            ("phone", 390, "light"),
+            ("light", 1200, "light"),
+        ):
+            self.driver.execute_cdp_cmd(
+                "Emulation.setDeviceMetricsOverride",
+                {"width": width, "height": 1000, "deviceScaleFactor": 1, "mobile": False},
+            )
+            self.driver.execute_cdp_cmd(
+                "Emulation.setEmulatedMedia",
+                {"features": [{"name": "prefers-color-scheme", "value": scheme}]},
+            )
             assert self.driver.execute_script("return document.documentElement.scrollWidth") <= width
             if folder := os.environ.get("CYCLEJUDGE_SCREENSHOTS"):
                 self.driver.save_screenshot(f"{folder}/{name}-{style}.png")
@@ -52,10 +62,14 @@ class Page:
 @pytest.fixture
 def page(tmp_path):
     options = webdriver.ChromeOptions()
-    for flag in ("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update "
-                 f"disable-sync disable-dev-shm-usage user-data-dir={tmp_path}/profile").split() + ["no-sandbox"] * (os.geteuid() == 0):
+    for flag in (
+        "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update "
+        f"disable-sync disable-dev-shm-usage user-data-dir={tmp_path}/profile"
+    ).split() + ["no-sandbox"] * (os.geteuid() == 0):
         options.add_argument(f"--{flag}")
-    with webdriver.Chrome(service=webdriver.chrome.service.Service(shutil.which("chromedriver")), options=options) as driver:
+    with webdriver.Chrome(
+        service=webdriver.chrome.service.Service(shutil.which("chromedriver")), options=options
+    ) as driver:
         yield Page(driver)
         assert [line for line in driver.get_log("browser") if line["source"] != "network"] == []
 
@@ -78,13 +92,19 @@ def test_an_admin_watches_a_contest(start, page):
     page.look("comparison")
     page.click("Submission 1")
     page.shows(f"#warning {MARKUP}", "Repeats of", "Page faults", "Disqualify")
-    assert len(page.driver.find_elements("css selector", "figure .point")) >= 3 and not page.driver.find_elements("css selector", "img")
+    assert len(
+        page.driver.find_elements("css selector", "figure .point")
+    ) >= 3 and not page.driver.find_elements("css selector", "img")
     page.look("submission")
     page.click("Disqualify")
     page.shows("Reinstate")
     assert len(daemon.ranking(problem)) == 1
 
-    daemon.send("PUT", "/v1/contests/cup", {"problems": [problem], "start": "2020-01-01T00:00:00Z", "end": "2099-01-01T00:00:00Z"})
+    daemon.send(
+        "PUT",
+        "/v1/contests/cup",
+        {"problems": [problem], "start": "2020-01-01T00:00:00Z", "end": "2099-01-01T00:00:00Z"},
+    )
     page.click("Rankings")
     page.click("cup")
     page.shows("quick", "1.000")

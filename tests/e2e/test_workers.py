@@ -19,12 +19,30 @@ class Broker:
         with socket.socket() as free:
             free.bind(("127.0.0.1", 0))
             self.port = free.getsockname()[1]
-        self.store, self.options, self.environment, self.url = folder / "jetstream", options, environment, f"nats://127.0.0.1:{self.port}"
+        self.store, self.options, self.environment, self.url = (
+            folder / "jetstream",
+            options,
+            environment,
+            f"nats://127.0.0.1:{self.port}",
+        )
         self.start()
 
     def start(self):
-        self.process = subprocess.Popen(["/usr/sbin/nats-server", *self.options, "-js", "-a", "127.0.0.1", "-p", str(self.port), "-sd", self.store],
-                                        stderr=subprocess.DEVNULL, env=self.environment)
+        self.process = subprocess.Popen(
+            [
+                "/usr/sbin/nats-server",
+                *self.options,
+                "-js",
+                "-a",
+                "127.0.0.1",
+                "-p",
+                str(self.port),
+                "-sd",
+                self.store,
+            ],
+            stderr=subprocess.DEVNULL,
+            env=self.environment,
+        )
         until(self.listens)
 
     def listens(self):
@@ -43,13 +61,27 @@ class Fleet(contextlib.ExitStack):
         self.callback(lambda: self.broker.kill())
         # Both workers share a core here, so their reference runs say nothing.
         settings = QUICK + config + "[workers]\nlease_ms = 1500\nreference_s = 1\ndrift_percent = 1000\n"
-        self.coordinator = self.enter_context(Daemon(folder / "coordinator", settings, ["--cores", "none", "--nats", self.broker.url]))
+        self.coordinator = self.enter_context(
+            Daemon(folder / "coordinator", settings, ["--cores", "none", "--nats", self.broker.url])
+        )
         self.access = self.coordinator.role("worker")
         (folder / "token").write_text(self.access.token + "\r\n")
 
     def worker(self, name, config=NO_PYTHON):
-        arguments = ["worker", "--nats", self.broker.url, "--server", self.coordinator.url, "--token-file", self.folder / "token"]
-        worker = self.enter_context(Process(self.folder / name, f"{ONLY_C}{self.config}{config}[daemon]\nmachine = {name}\n", arguments))
+        arguments = [
+            "worker",
+            "--nats",
+            self.broker.url,
+            "--server",
+            self.coordinator.url,
+            "--token-file",
+            self.folder / "token",
+        ]
+        worker = self.enter_context(
+            Process(
+                self.folder / name, f"{ONLY_C}{self.config}{config}[daemon]\nmachine = {name}\n", arguments
+            )
+        )
         worker.spawn()
         until(lambda: self.states().get(name) == "active")
         return worker
@@ -94,17 +126,30 @@ def cut_a_worker_off(fleet, worker):
     until(lambda: fleet.states()["one"] == "active")
 
 
-@pytest.mark.parametrize("mishap", [kill_a_worker, restart_the_broker, wipe_the_broker, restart_the_coordinator, cut_a_worker_off])
+@pytest.mark.parametrize(
+    "mishap", [kill_a_worker, restart_the_broker, wipe_the_broker, restart_the_coordinator, cut_a_worker_off]
+)
 def test_each_submission_ends_exactly_once(fleet, mishap):
     worker, coordinator = fleet.worker("one"), fleet.coordinator
     fleet.worker("two")
     problem = coordinator.problem(repeats=2)
     owed = [("AC", 4), ("WA", 1)] * 6
-    submissions = [coordinator.submit(problem, SLEEPER if verdict == "AC" else adder(extra="usleep(100000); a++"), wait=0) for verdict, _ in owed]
+    submissions = [
+        coordinator.submit(
+            problem, SLEEPER if verdict == "AC" else adder(extra="usleep(100000); a++"), wait=0
+        )
+        for verdict, _ in owed
+    ]
     until(lambda: coordinator.runs(submissions[0]))
     mishap(fleet, worker)
-    assert [(coordinator.finish(submission)["verdict"], len(coordinator.runs(submission))) for submission in submissions] == owed
-    assert all(len(coordinator.get(f"/v1/submissions/{submission['id']}/history")["judgings"]) == 1 for submission in submissions)
+    assert [
+        (coordinator.finish(submission)["verdict"], len(coordinator.runs(submission)))
+        for submission in submissions
+    ] == owed
+    assert all(
+        len(coordinator.get(f"/v1/submissions/{submission['id']}/history")["judgings"]) == 1
+        for submission in submissions
+    )
 
 
 def test_a_job_waits_for_a_worker_with_its_language(fleet):
@@ -115,7 +160,9 @@ def test_a_job_waits_for_a_worker_with_its_language(fleet):
     fleet.worker("two", "")
     assert fleet.machines(submission) == {"two"}
     assert {language["id"] for language in coordinator.get("/v1/languages")["languages"]} == {"c", "python"}
-    assert not list(worker.data.rglob("*.db")) and "sum(map" not in "".join(path.read_text(errors="ignore") for path in fleet.broker.store.rglob("*.blk"))
+    assert not list(worker.data.rglob("*.db")) and "sum(map" not in "".join(
+        path.read_text(errors="ignore") for path in fleet.broker.store.rglob("*.blk")
+    )
 
 
 def test_a_drained_worker_gets_no_jobs(fleet):
@@ -127,14 +174,20 @@ def test_a_drained_worker_gets_no_jobs(fleet):
     submissions = [coordinator.submit(problem, SLEEPER, wait=0) for _ in range(6)]
     assert set.union(*map(fleet.machines, submissions)) == {"two"}
     coordinator.cli("workers", "resume", "one")
-    assert fleet.states() == {"one": "active", "two": "active"} and 'workers{state="active"} 2' in coordinator.call("GET", "/metrics").text
+    assert (
+        fleet.states() == {"one": "active", "two": "active"}
+        and 'workers{state="active"} 2' in coordinator.call("GET", "/metrics").text
+    )
     until(lambda: all(worker["noise"] is not None for worker in coordinator.get("/v1/workers")["workers"]))
 
 
 def test_one_contestants_flood_does_not_hold_up_another(fleet):
     coordinator = fleet.coordinator
     problem = coordinator.problem()
-    flood = [coordinator.submit(problem, adder(extra="usleep(20000)"), contestant="flood", wait=0) for _ in range(12)]
+    flood = [
+        coordinator.submit(problem, adder(extra="usleep(20000)"), contestant="flood", wait=0)
+        for _ in range(12)
+    ]
     other = coordinator.submit(problem, adder(), wait=0)
     fleet.worker("one")
     assert coordinator.finish(other)["finished_at"] < coordinator.finish(flood[6])["finished_at"]
@@ -143,7 +196,16 @@ def test_one_contestants_flood_does_not_hold_up_another(fleet):
 def report(fleet, name, machine_class, cycles=0, serial=0):
     """A simulated worker's."""
     host = {"machine_class": machine_class, "metrics": ["cycles"]}
-    return fleet.access.send("PUT", f"/v1/workers/{name}", {"host": host, "languages": {"c": {"id": "c"}}, "reference_cycles": cycles, "reference_serial": serial})
+    return fleet.access.send(
+        "PUT",
+        f"/v1/workers/{name}",
+        {
+            "host": host,
+            "languages": {"c": {"id": "c"}},
+            "reference_cycles": cycles,
+            "reference_serial": serial,
+        },
+    )
 
 
 def test_a_problem_stays_with_its_machine_class(fleet):
@@ -163,21 +225,58 @@ def test_a_worker_that_drifts_from_its_class_is_drained_until_it_recovers(fleet)
 
 
 def test_the_sample_broker_needs_tls_and_a_password(tmp_path):
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost",
-                    "-keyout", tmp_path / "broker.key", "-out", tmp_path / "broker.pem"], check=True, capture_output=True)
-    (tmp_path / "nats.conf").write_text((ROOT / "deploy/nats.conf").read_text().replace("/etc/nats", str(tmp_path)).replace("store_dir", "#"))
+    subprocess.run(
+        [
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "rsa:2048",
+            "-nodes",
+            "-subj",
+            "/CN=localhost",
+            "-addext",
+            "subjectAltName=DNS:localhost",
+            "-keyout",
+            tmp_path / "broker.key",
+            "-out",
+            tmp_path / "broker.pem",
+        ],
+        check=True,
+        capture_output=True,
+    )
+    (tmp_path / "nats.conf").write_text(
+        (ROOT / "deploy/nats.conf").read_text().replace("/etc/nats", str(tmp_path)).replace("store_dir", "#")
+    )
     broker = Broker(tmp_path, ["-c", tmp_path / "nats.conf"], CYCLEJUDGE_NATS_PASSWORD="sesame")
     broker.url = f"tls://localhost:{broker.port}"
-    with Fleet(tmp_path, broker, f"[nats]\nca = {tmp_path}/broker.pem\nuser = cyclejudge\npassword = sesame\n") as fleet:
+    with Fleet(
+        tmp_path, broker, f"[nats]\nca = {tmp_path}/broker.pem\nuser = cyclejudge\npassword = sesame\n"
+    ) as fleet:
         fleet.worker("one")
         assert fleet.coordinator.submit(fleet.coordinator.problem(), adder())["verdict"] == "AC"
         (tmp_path / "wrong.conf").write_text(fleet.config.replace("sesame", "guess"))
-        refused = cyclejudge("serve", "--config", tmp_path / "wrong.conf", "--data", tmp_path / "other", "--nats", broker.url)
+        refused = cyclejudge(
+            "serve", "--config", tmp_path / "wrong.conf", "--data", tmp_path / "other", "--nats", broker.url
+        )
         assert refused.returncode == 1 and "Authorization" in refused.stderr
 
 
 def test_a_broker_beyond_loopback_needs_credentials(tmp_path):
     # A network of its own, so that nothing can leave even if the refusal fails.
-    result = subprocess.run(["unshare", "-n", *Process(tmp_path, "", []).command, "serve", "--data", tmp_path / "data", "--nats", "nats://192.0.2.1:4222"],
-                            capture_output=True, text=True, timeout=60)
+    result = subprocess.run(
+        [
+            "unshare",
+            "-n",
+            *Process(tmp_path, "", []).command,
+            "serve",
+            "--data",
+            tmp_path / "data",
+            "--nats",
+            "nats://192.0.2.1:4222",
+        ],
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
     assert result.returncode == 1 and "credentials" in result.stderr

@@ -26,14 +26,45 @@ class Lab(Client):
         with open(folder / "swap", "wb") as swap:
             swap.truncate(512 << 20)
         self.qemu = subprocess.Popen(
-            ["qemu-system-aarch64", "-accel", "tcg,thread=single", "-M", "virt", "-cpu", "cortex-a57", "-smp", smp,
-             "-m", "768", *(["-icount", "shift=1"] if exact else []), "-display", "none", "-monitor", "none",
-             "-serial", "stdio", "-no-reboot", "-kernel", IMAGES / "kernel", "-initrd", IMAGES / "initrd",
-             "-append", f"console=ttyAMA0 loglevel=1 panic=-1 cryptomgr.notests {options}",
-             "-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:7380",
-             "-device", "virtio-net-device,netdev=net",
-             "-drive", f"file={folder}/swap,format=raw,if=none,id=swap", "-device", "virtio-blk-device,drive=swap"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+            [
+                "qemu-system-aarch64",
+                "-accel",
+                "tcg,thread=single",
+                "-M",
+                "virt",
+                "-cpu",
+                "cortex-a57",
+                "-smp",
+                smp,
+                "-m",
+                "768",
+                *(["-icount", "shift=1"] if exact else []),
+                "-display",
+                "none",
+                "-monitor",
+                "none",
+                "-serial",
+                "stdio",
+                "-no-reboot",
+                "-kernel",
+                IMAGES / "kernel",
+                "-initrd",
+                IMAGES / "initrd",
+                "-append",
+                f"console=ttyAMA0 loglevel=1 panic=-1 cryptomgr.notests {options}",
+                "-netdev",
+                f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:7380",
+                "-device",
+                "virtio-net-device,netdev=net",
+                "-drive",
+                f"file={folder}/swap,format=raw,if=none,id=swap",
+                "-device",
+                "virtio-blk-device,drive=swap",
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+        )
         try:
             self.read_until("lab ready")
         except AssertionError:
@@ -72,8 +103,22 @@ class Lab(Client):
 
     def submit(self, problem, source, language="c", **more):
         (self.folder / "main.c").write_text(source)
-        subprocess.run(["aarch64-linux-gnu-gcc", "-O2", "-static", "-s", "-w", "-pthread", "-o", "main", "main.c", "-lm"],
-                       cwd=self.folder, check=True)
+        subprocess.run(
+            [
+                "aarch64-linux-gnu-gcc",
+                "-O2",
+                "-static",
+                "-s",
+                "-w",
+                "-pthread",
+                "-o",
+                "main",
+                "main.c",
+                "-lm",
+            ],
+            cwd=self.folder,
+            check=True,
+        )
         return super().submit(problem, (self.folder / "main").read_bytes(), "binary", **more)
 
     def __enter__(self):

@@ -3,6 +3,7 @@
 
 enum { ALL = (1 << 13) - 1 };
 
+// NOLINTNEXTLINE(misc-no-recursion)
 static long place(unsigned columns, unsigned left, unsigned right)
 {
     long found = columns == ALL;
