@@ -161,8 +161,7 @@ static int wait_for_end(struct watch *watch)
         return fail_with(r, "pin the box to core %d", box->core);
     r = eventfd_write(box->go, 1) < 0 ? fail("start the program") : 0;
     while (r == 0 && !watch->over) {
-        /* The filter is there by the first look at the program. A call that is made sooner waits until then.
-         */
+        /* The filter is there by the first look. A call that is made sooner waits until then. */
         if (!watch->listening && box->handover.listener) {
             events[1].fd = box->handover.listener;
             watch->listening = true;

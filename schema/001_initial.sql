@@ -1,5 +1,5 @@
 -- problem revision <- submission -> judging -> run. Times are microseconds since 1970.
--- A figure that was not measured is NULL. docs/storage.md describes the tables.
+-- A figure that was not measured is NULL.
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
 INSERT INTO settings VALUES ('instance', lower(hex(randomblob(8)))), ('callback_secret', lower(hex(randomblob(32))));

@@ -1,4 +1,4 @@
-/* The configuration: built-in defaults, overlaid by one key file. docs/configuration.md is its manual. */
+/* The configuration: built-in defaults, overlaid by one key file. schema/defaults.conf describes it. */
 #pragma once
 
 #include "daemon/base/error.h"

@@ -80,8 +80,6 @@ int64_t db_column_count(sqlite3_stmt *query, int column);
 double db_column_figure(sqlite3_stmt *query, int column);
 const char *db_column_text(sqlite3_stmt *query, int column);
 GBytes *db_column_bytes(sqlite3_stmt *query, int column);
-/* The row as an object. A column's name may end in :time, :json or :bool, to say what it holds. */
-json_t *db_columns(sqlite3_stmt *query);
 
 int64_t db_finish(struct db *db, sqlite3_stmt *query);
 int64_t db_first_count(struct db *db, sqlite3_stmt *query);
@@ -91,7 +89,8 @@ json_t *db_all_rows(struct db *db, sqlite3_stmt *query);
 #define db_run(db, ...) db_finish(db, db_query(db, __VA_ARGS__))
 /* The first column of the first row, or -1. */
 #define db_count(db, ...) db_first_count(db, db_query(db, __VA_ARGS__))
-/* The first row, or NULL. */
+/* The first row as an object, or NULL. A column's name may end in :time, :json or :bool, to say what it
+ * holds. */
 #define db_row(db, ...) db_first_row(db, db_query(db, __VA_ARGS__))
 #define db_rows(db, ...) db_all_rows(db, db_query(db, __VA_ARGS__))
 int64_t db_inserted_id(const struct db *db);

@@ -83,7 +83,7 @@ static json_t *column_to_json(sqlite3_stmt *query, int column, const char *kind)
     return g_str_equal(kind, ":json") ? json_loadb(text, size, JSON_ALLOW_NUL, NULL) : json_text(text, size);
 }
 
-json_t *db_columns(sqlite3_stmt *query)
+static json_t *db_columns(sqlite3_stmt *query)
 {
     json_t *row = json_object();
     for (int i = 0; i < sqlite3_column_count(query); i++) {
