@@ -10,6 +10,8 @@
 #define SHORTEST_SAMPLED_NS (40 * NS_PER_MS)
 
 #define SETTLED_READINGS 32
+/* How far in eight runs lasting contention comes to pass for usual. */
+#define HABITUATION 0.0005
 
 /* Where each kind of evidence raises its flag. */
 #define FREQUENCY_CHANGE 0.08
@@ -40,7 +42,12 @@ void baseline_add(struct baseline *baseline, enum signal_kind signal, double rea
     size_t count = MIN(window->total, BASELINE_WINDOW);
     memcpy(sorted, window->readings, count * sizeof *sorted);
     sort_figures(sorted, count);
-    window->usual = quantile(sorted, count, usual_quantiles[signal]);
+    double usual = quantile(sorted, count, usual_quantiles[signal]);
+    if (window->total > SETTLED_READINGS && signal == SIGNAL_MEMORY_NS)
+        usual = fmin(usual, window->usual * (1 + HABITUATION));
+    if (window->total > SETTLED_READINGS && signal == SIGNAL_ISSUE_WIDTH)
+        usual = fmax(usual, window->usual * (1 - HABITUATION));
+    window->usual = usual;
     window->deviation = robust_deviation(sorted, count);
 }
 

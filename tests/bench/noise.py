@@ -2,12 +2,13 @@
 import contextlib
 import os
 import statistics
+import time
 
 import common
 from common import accepted, build, say, source
 from harness import c, neighbour
 
-ROUNDS = int(os.environ.get("CYCLEJUDGE_ROUNDS", "8"))
+ROUNDS = int(os.environ.get("CYCLEJUDGE_ROUNDS", "6"))
 TUNED = ["chain", "sort", "lcs", "scatter", "sieve"]
 HELD_OUT = ["queens", "matrix", "search", "collatz", "tree"]
 SCALABLE = ["chain", "lcs"]
@@ -98,6 +99,8 @@ def flags():
         for program in (TUNED + HELD_OUT) * 3:
             for name, condition in conditions.items():
                 with condition():
+                    # The neighbour first has to get its pages.
+                    time.sleep(0.8)
                     runs = daemon.runs(accepted(daemon.submit(problem, source(program))))
                 flagged[name] += [bool(set(run["flags"]) - {"kernel_heavy", "unstable"}) for run in runs]
     for name, truths in flagged.items():

@@ -68,6 +68,17 @@ static void each_disturbance_has_its_flag(void **state)
     assert_flag(with(run.task_clock_ns = MILLION; run.avg_ghz = 1), FLAG_KIND_COUNT, CONDITIONS_TOO_SHORT);
 }
 
+static void lasting_contention_is_still_flagged(void **state)
+{
+    static struct baseline worn;
+    struct run busy = with(run.memory_latency_ns = 130; run.issue_width = 4);
+    worn = baseline;
+    for (int i = 0; i < 2 * BASELINE_WINDOW; i++)
+        baseline_learn(&worn, &busy);
+    evidence_assess(&worn, &busy);
+    assert_true(busy.flags[FLAG_MEMORY_CONTENTION].raised && busy.flags[FLAG_SMT_CONTENTION].raised);
+}
+
 static void what_a_program_does_itself_is_no_disturbance(void **state)
 {
     assert_flag(with(run.avg_ghz = 2.5), FLAG_FREQUENCY, CONDITIONS_QUIET);
@@ -176,6 +187,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_disturbance_has_its_flag),
+        cmocka_unit_test(lasting_contention_is_still_flagged),
         cmocka_unit_test(what_a_program_does_itself_is_no_disturbance),
         cmocka_unit_test(disturbed_runs_are_replaced_within_bounds),
         cmocka_unit_test(a_programs_own_scatter_buys_nothing),
