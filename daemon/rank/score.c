@@ -19,6 +19,9 @@
 /* The parts that depend on the program. */
 #define SCATTER_FACTOR 2.5 /* standard errors of the repeats */
 #define LONE_RUN_SCATTER 0.02
+/* Repeats are not independent: a program that scatters also drifts, by about as much. */
+#define OWN_DRIFT_DEVIATIONS 2
+#define OWN_DRIFT_MAX 0.02
 /* What other tenants' use of the last cache, and the luck of its pages, do to one that lives in that cache.
  */
 #define MEMORY_DRIFT 0.12
@@ -29,7 +32,7 @@
 #define SCATTER_MAX 0.04
 
 struct sums {
-    double value, variance, drift, noise, memory_drift, memory_noise, farthest;
+    double value, variance, drift, noise, own_drift, memory_noise, farthest;
     double cycles, instructions, task_clock_ns, ghz_ns;
     bool repeated;
 };
@@ -88,7 +91,9 @@ static void add_uncertainty(struct run *const *runs, size_t count, enum metric m
     bool bare_metal = runs[0]->cycles_source == CYCLES_PMU && isnan(runs[0]->memory_latency_ns);
     double most = MEMORY_DRIFT * exposure * (bare_metal ? BARE_METAL_SHARE : 1) * value;
     sums->drift += drift_of(runs[0], metric) * value;
-    sums->memory_drift += fmin(fmax(MEMORY_DRIFT_DEVIATIONS * scatter, MEMORY_DRIFT_IF_STEADY * value), most);
+    sums->own_drift +=
+        fmax(fmin(fmax(MEMORY_DRIFT_DEVIATIONS * scatter, MEMORY_DRIFT_IF_STEADY * value), most),
+             fmin(OWN_DRIFT_DEVIATIONS * scatter, OWN_DRIFT_MAX * value));
     for (size_t i = 0; i < count; i++) {
         double part = value / (double)count, noise = runs[i]->noise;
         sums->noise += part * (SIBLING_EFFECT * fmax(runs[i]->smt_share - SIBLING_UNSEEN, 0) +
@@ -131,7 +136,7 @@ static int64_t whole(double figure)
 static void finish(const struct sums *sums, struct score *score)
 {
     double scatter = SCATTER_FACTOR * sqrt(sums->variance),
-           steady = hypot(sums->drift + sums->memory_drift, sums->noise + sums->memory_noise);
+           steady = hypot(sums->drift + sums->own_drift, sums->noise + sums->memory_noise);
     double explained = SCATTER_MAX * sums->value + steady, half = hypot(scatter, steady);
     score->value = whole(sums->value);
     score->interval =

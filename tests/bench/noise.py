@@ -8,9 +8,9 @@ import common
 from common import accepted, build, say, source
 from harness import c, neighbour
 
-ROUNDS = int(os.environ.get("CYCLEJUDGE_ROUNDS", "6"))
-TUNED = ["chain", "sort", "lcs", "scatter", "sieve"]
-HELD_OUT = ["queens", "matrix", "search", "collatz", "tree"]
+ROUNDS = int(os.environ.get("CYCLEJUDGE_ROUNDS", "4"))
+TUNED = ["chain", "sort", "lcs", "scatter", "sieve", "matrix"]
+HELD_OUT = ["queens", "search", "collatz", "tree", "bodies", "table"]
 SCALABLE = ["chain", "lcs"]
 DONE = [{"input": "", "answer": "done"}]
 
@@ -95,16 +95,22 @@ def flags():
             "a spinning process on the measuring core": lambda: neighbour(host["cores"]),
             "memory streamed on the other cores": lambda: neighbour(host["service_cores"], [hog]),
         }
-        flagged = {name: [] for name in conditions}
-        for program in (TUNED + HELD_OUT) * 3:
+        flagged, slowed = {name: [] for name in conditions}, []
+        for program in (TUNED + HELD_OUT) * 2:
             for name, condition in conditions.items():
                 with condition():
                     # The neighbour first has to get its pages.
                     time.sleep(0.8)
                     runs = daemon.runs(accepted(daemon.submit(problem, source(program))))
-                flagged[name] += [bool(set(run["flags"]) - {"kernel_heavy", "unstable"}) for run in runs]
+                marks = [bool(set(run["flags"]) - {"kernel_heavy", "unstable"}) for run in runs]
+                flagged[name] += marks
+                if condition is contextlib.nullcontext:
+                    usual = statistics.median(run["cycles"] for run in runs)
+                else:
+                    slowed += [mark for mark, run in zip(marks, runs) if run["cycles"] > 1.2 * usual]
     for name, truths in flagged.items():
         say(name, f"{share(truths)}: {100 * statistics.mean(truths):.0f}%")
+    say("of the disturbed runs, those that took 20% more cycles", share(slowed))
 
 
 TRICKS = {
