@@ -86,8 +86,8 @@ static void add_uncertainty(struct run *const *runs, size_t count, enum metric m
         sums->drift += INSTRUCTION_DRIFT * value;
         return;
     }
-    /* From 0 at 1 MiB to 1 at 32 MiB. */
-    double exposure = fmin(log2(fmax((double)runs[0]->peak_memory_bytes / MIB, 1)) / 5, 1);
+    /* From 0 at 1 MiB to 1 at 8 MiB. */
+    double exposure = fmin(log2(fmax((double)runs[0]->peak_memory_bytes / MIB, 1)) / 3, 1);
     bool bare_metal = runs[0]->cycles_source == CYCLES_PMU && isnan(runs[0]->memory_latency_ns);
     double most = MEMORY_DRIFT * exposure * (bare_metal ? BARE_METAL_SHARE : 1) * value;
     sums->drift += drift_of(runs[0], metric) * value;
