@@ -49,8 +49,8 @@ bench: ## Measure speed and spread beside their baselines; ONLY="runs noise" pic
 
 lint: build/lint/node_modules ## Check the format, and run the linters and type checkers
 	deploy/dependencies build test lint
-	clang-format --dry-run -Werror $(C_FILES)
-	$(MAKE) -s $(JOBS) $(patsubst %,build/lint/%.tidy,$(filter %.c %.cpp,$(C_FILES)))
+	@clang-format --dry-run -Werror $(C_FILES)
+	@$(MAKE) -s $(JOBS) $(patsubst %,build/lint/%.tidy,$(filter %.c %.cpp,$(C_FILES)))
 	shellcheck $(SCRIPTS)
 	$(PYTHON) -m flake8 deploy tests
 	$(PYTHON) -m mypy --strict --cache-dir build/lint/mypy --explicit-package-bases deploy/demo/primes/submissions/*/*.py

@@ -114,6 +114,14 @@ def test_a_client_that_drips_is_cut_off(start, connect, opening):
             link.sendall(b"x")
 
 
+def descriptors(pid):
+    """Each of the database's few connections opens the log when it is first used, so that counts once."""
+    targets = [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    logs = sum(target.endswith(".db-wal") for target in targets)
+    assert logs <= 5
+    return len(targets) - logs + bool(logs)
+
+
 def test_a_soak_leaves_memory_descriptors_and_cgroups_flat(start):
     """CYCLEJUDGE_SOAK_RUNS sets its length."""
     daemon = start()
@@ -130,7 +138,7 @@ def test_a_soak_leaves_memory_descriptors_and_cgroups_flat(start):
         ]
         return [
             *(int(status_of(pid)["RssAnon"].split()[0]) for pid in (daemon.process.pid, daemon.launcher)),
-            *(len(os.listdir(f"/proc/{pid}/fd")) for pid in (daemon.process.pid, daemon.launcher)),
+            *map(descriptors, (daemon.process.pid, daemon.launcher)),
             sum(kernel),
         ]
 
