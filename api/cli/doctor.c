@@ -39,8 +39,7 @@ static double measure_resolution(struct workbench *bench)
         least = fmin(least, (double)score->value);
         most = fmax(most, (double)score->value);
     }
-    sort_figures(widths, COPIES);
-    return fmax(quantile(widths, COPIES, 0.5), most / least - 1);
+    return fmax(sort_for_median(widths, COPIES), most / least - 1);
 }
 
 static json_t *judge_resolution(double resolution)
@@ -78,8 +77,7 @@ static double sibling_share(struct workbench *bench, const char *label)
         if (runs->len > 0 && !isnan(run_at(runs, 0)->smt_share))
             shares[count++] = run_at(runs, 0)->smt_share;
     }
-    sort_figures(shares, count);
-    return quantile(shares, count, 0.5);
+    return sort_for_median(shares, count);
 }
 
 static json_t *check_contention(struct workbench *bench)

@@ -49,8 +49,7 @@ static double median(const GArray *runs, size_t offset)
     for (guint i = 0; i < runs->len; i++)
         if (run_at(runs, i)->scored && G_STRUCT_MEMBER(int64_t, run_at(runs, i), offset) >= 0)
             figures[count++] = (double)G_STRUCT_MEMBER(int64_t, run_at(runs, i), offset);
-    sort_figures(figures, count);
-    return quantile(figures, count, 0.5);
+    return sort_for_median(figures, count);
 }
 
 static json_t *list_flags(const struct measurement *measurement)

@@ -52,8 +52,8 @@ static double median_of(struct run *const *runs, size_t count, enum metric metri
 {
     for (size_t i = 0; i < count; i++)
         sorted[i] = (double)run_metric(runs[i], metric);
-    sort_figures(sorted, count);
-    return sorted[0] < 0 ? NAN : quantile(sorted, count, 0.5);
+    double median = sort_for_median(sorted, count);
+    return sorted[0] < 0 ? NAN : median;
 }
 
 static double deviation(const double *values, size_t count, double centre)

@@ -24,12 +24,17 @@ double quantile(const double *sorted, size_t count, double fraction)
     return sorted[below] + (sorted[MIN(below + 1, count - 1)] - sorted[below]) * (position - (double)below);
 }
 
+double sort_for_median(double *figures, size_t count)
+{
+    sort_figures(figures, count);
+    return quantile(figures, count, 0.5);
+}
+
 double robust_deviation(const double *sorted, size_t count)
 {
     double median = quantile(sorted, count, 0.5);
     g_autofree double *distances = g_new(double, count);
     for (size_t i = 0; i < count; i++)
         distances[i] = fabs(sorted[i] - median);
-    sort_figures(distances, count);
-    return 1.4826 * quantile(distances, count, 0.5);
+    return 1.4826 * sort_for_median(distances, count);
 }

@@ -91,13 +91,18 @@ bool worker_is_active(const struct roster *roster, const struct worker *worker)
     return true;
 }
 
-static double typical_reading(const struct worker *worker)
+struct readings {
+    double typical, noise;
+};
+
+static struct readings summarise_readings(const struct worker *worker)
 {
     double sorted[REFERENCE_READINGS];
     size_t count = (size_t)MIN(worker->reading_count, REFERENCE_READINGS);
     memcpy(sorted, worker->readings, sizeof sorted);
-    sort_figures(sorted, count);
-    return quantile(sorted, count, 0.5);
+    double typical = sort_for_median(sorted, count);
+    return (struct readings){typical,
+                             count >= DRIFT_READINGS ? robust_deviation(sorted, count) / typical : NAN};
 }
 
 /* The middle one of the class's workers. Of two, the faster is believed, since faults slow a machine down. */
@@ -107,7 +112,7 @@ static double class_reading(const struct roster *roster, const struct worker *wo
     size_t count = 0;
     const struct worker *other = NULL;
     for_each_worker(other, roster) if (is_classmate(roster, worker, other) && other->reading_count > 0)
-        typical[count++] = typical_reading(other);
+        typical[count++] = summarise_readings(other).typical;
     sort_figures(typical, count);
     return count ? typical[(count - 1) / 2] : NAN;
 }
@@ -200,10 +205,7 @@ int64_t pool_capacity(const struct roster *roster, const struct pool *pool)
 
 json_t *worker_describe(const struct roster *roster, const struct worker *worker)
 {
-    double usual = typical_reading(worker), sorted[REFERENCE_READINGS];
-    size_t count = (size_t)MIN(worker->reading_count, REFERENCE_READINGS);
-    memcpy(sorted, worker->readings, sizeof sorted);
-    sort_figures(sorted, count);
+    struct readings readings = summarise_readings(worker);
     json_t *languages = json_array(), *language = NULL;
     const char *id = NULL;
     json_object_foreach(worker->pool->ability.languages, id, language)
@@ -216,7 +218,7 @@ json_t *worker_describe(const struct roster *roster, const struct worker *worker
                      json_object_get(worker->host, "cycles_source"), "cores",
                      json_object_get(worker->host, "cores"), "languages", languages, "drained",
                      worker->drained, "drifting", worker->drifting, "reference_cycles",
-                     json_count(count ? llround(usual) : -1), "drift", json_figure(worker->drift), "noise",
-                     json_figure(count >= DRIFT_READINGS ? robust_deviation(sorted, count) / usual : NAN),
-                     "last_contact", json_time(worker->contact_real_us));
+                     json_count(worker->reading_count ? llround(readings.typical) : -1), "drift",
+                     json_figure(worker->drift), "noise", json_figure(readings.noise), "last_contact",
+                     json_time(worker->contact_real_us));
 }
