@@ -1,7 +1,7 @@
 /* A backup is laid out as a data folder. Its database is replaced last, so a backup that is cut off leaves
  * the one before it whole. */
 #include "api/cli/remote.h"
-#include "daemon/base/home.h"
+#include "daemon/base/data_folder.h"
 #include "daemon/store/store.h"
 
 #include <fcntl.h>
@@ -14,7 +14,7 @@ static void show_download(int64_t done, int64_t total)
 
 static bool enter(const char *folder, GError **error)
 {
-    g_autofree char *store = g_build_filename(folder, HOME_STORE, NULL),
+    g_autofree char *store = g_build_filename(folder, STORE_FOLDER, NULL),
                     *token = g_build_filename(folder, "admin.token", NULL);
     if (g_file_test(token, G_FILE_TEST_EXISTS))
         return error_set(error, ERROR_CONFLICT, "%s is a daemon's own data folder; back up into another",
@@ -79,7 +79,7 @@ int backup_main(struct invocation *invocation)
         remote_client(&error) && enter(invocation->words[0], &error) ? back_up(&error) : NULL;
     if (remote_wants_text(invocation, report))
         print("%s: a database of %.1f MiB and %" PRId64 " files of tests, %" PRId64 " of them new\n",
-              invocation->words[0], get_figure(report, "database_bytes") / MIB, get_count(report, "blobs"),
-              get_count(report, "blobs_fetched"));
+              invocation->words[0], get_real(report, "database_bytes") / MIB, get_integer(report, "blobs"),
+              get_integer(report, "blobs_fetched"));
     return exit_status(error);
 }

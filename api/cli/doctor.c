@@ -1,9 +1,9 @@
 #include "api/cli/command.h"
+#include "api/cli/local_runner.h"
 #include "api/cli/output.h"
-#include "api/cli/workbench.h"
 #include "counters/clock.h"
 #include "counters/sysfile.h"
-#include "daemon/judge/findings.h"
+#include "daemon/judge/host_checks.h"
 #include "daemon/rank/statistics.h"
 
 #include <fcntl.h>
@@ -14,27 +14,27 @@ enum { COPIES = 8, REPEATS = 5 };
 #define FINE_RESOLUTION 0.05
 
 /* Measures copies of the reference program side by side. */
-static GPtrArray *measure_reference(struct workbench *bench, int copies, int repeats, const char *label)
+static GPtrArray *measure_reference(struct local_runner *runner, int copies, int repeats, const char *label)
 {
-    GPtrArray *measurements = g_ptr_array_new_with_free_func((GDestroyNotify)measurement_free);
-    for (struct measurement *one;
-         copies-- > 0 && (one = measurement_of_reference(bench->judge, repeats, NULL));)
-        g_ptr_array_add(measurements, one);
-    workbench_measure(bench, measurements, label);
-    return measurements;
+    GPtrArray *judgings = g_ptr_array_new_with_free_func((GDestroyNotify)local_judging_free);
+    for (struct local_judging *one;
+         copies-- > 0 && (one = local_judging_of_reference(runner->judge, repeats, NULL));)
+        g_ptr_array_add(judgings, one);
+    local_runner_measure(runner, judgings, label);
+    return judgings;
 }
 
 /* Two scores are told apart once their intervals do not overlap. Copies that differ by more show the truth.
  */
-static double measure_resolution(struct workbench *bench)
+static double measure_resolution(struct local_runner *runner)
 {
-    g_autoptr(GPtrArray) measurements = measure_reference(bench, COPIES, REPEATS, "measuring the resolution");
+    g_autoptr(GPtrArray) judgings = measure_reference(runner, COPIES, REPEATS, "measuring the resolution");
     double widths[COPIES], least = INFINITY, most = 0;
     for (guint i = 0; i < COPIES; i++) {
-        const struct measurement *measurement = i < measurements->len ? measurements->pdata[i] : NULL;
-        if (!measurement || !measurement->result.has_score)
+        const struct local_judging *judging = i < judgings->len ? judgings->pdata[i] : NULL;
+        if (!judging || !judging->result.has_score)
             return NAN;
-        const struct score *score = &measurement->result.score;
+        const struct score *score = &judging->result.score;
         widths[i] = (double)(score->interval.high - score->interval.low) / (double)score->value;
         least = fmin(least, (double)score->value);
         most = fmax(most, (double)score->value);
@@ -45,12 +45,13 @@ static double measure_resolution(struct workbench *bench)
 static json_t *judge_resolution(double resolution)
 {
     if (isnan(resolution))
-        return finding_new("resolution", "failure", "see the other findings",
-                           "the reference program could not be measured");
+        return host_check_new("resolution", "failure", "see the other findings",
+                              "the reference program could not be measured");
     bool fine = resolution < FINE_RESOLUTION;
-    return finding_new("resolution", fine ? "ok" : "warning",
-                       fine ? NULL : "stop other work on this machine, and mend the findings above",
-                       "compute-bound programs are told apart from a difference of %.1f%%", 100 * resolution);
+    return host_check_new("resolution", fine ? "ok" : "warning",
+                          fine ? NULL : "stop other work on this machine, and mend the findings above",
+                          "compute-bound programs are told apart from a difference of %.1f%%",
+                          100 * resolution);
 }
 
 struct load {
@@ -67,41 +68,42 @@ static void *spin(void *pointer)
     return NULL;
 }
 
-static double sibling_share(struct workbench *bench, const char *label)
+static double sibling_share(struct local_runner *runner, const char *label)
 {
-    g_autoptr(GPtrArray) measurements = measure_reference(bench, REPEATS, 1, label);
+    g_autoptr(GPtrArray) judgings = measure_reference(runner, REPEATS, 1, label);
     double shares[REPEATS];
     size_t count = 0;
-    for (guint i = 0; i < measurements->len; i++) {
-        const GArray *runs = ((const struct measurement *)measurements->pdata[i])->runs;
+    for (guint i = 0; i < judgings->len; i++) {
+        const GArray *runs = ((const struct local_judging *)judgings->pdata[i])->runs;
         if (runs->len > 0 && !isnan(run_at(runs, 0)->smt_share))
             shares[count++] = run_at(runs, 0)->smt_share;
     }
     return sort_for_median(shares, count);
 }
 
-static json_t *check_contention(struct workbench *bench)
+static json_t *check_contention(struct local_runner *runner)
 {
     auto_close int sys = open("/sys", O_PATH | O_CLOEXEC);
-    cpu_set_t siblings = cores_threads(sys, bench->lane.measuring.core);
-    CPU_CLR(bench->lane.measuring.core, &siblings);
+    cpu_set_t siblings = cores_threads(sys, runner->context.measuring.core);
+    CPU_CLR(runner->context.measuring.core, &siblings);
     if (CPU_COUNT(&siblings) == 0)
-        return finding_new("contention", "unknown", NULL, "the measuring core shows no sibling to test with");
-    double idle = sibling_share(bench, "measuring beside an idle sibling");
+        return host_check_new("contention", "unknown", NULL,
+                              "the measuring core shows no sibling to test with");
+    double idle = sibling_share(runner, "measuring beside an idle sibling");
     struct load load = {cores_first(&siblings)};
     GThread *thread = g_thread_new("load", spin, &load);
-    double loaded = sibling_share(bench, "measuring beside a busy sibling");
+    double loaded = sibling_share(runner, "measuring beside a busy sibling");
     load.over = true;
     g_thread_join(thread);
     if (isnan(idle) || isnan(loaded))
-        return finding_new("contention", "unknown", NULL,
-                           "the reference program is too short here for the sibling's busy time to show");
+        return host_check_new("contention", "unknown", NULL,
+                              "the reference program is too short here for the sibling's busy time to show");
     bool seen = idle < 0.2 && loaded > idle + 0.3;
-    return finding_new("contention", seen ? "ok" : "warning",
-                       seen ? NULL
-                            : "keep the sibling idle, or set [counters] smt_formula for this processor",
-                       "the sibling's share was %.0f%% while it was left idle and %.0f%% while it was loaded",
-                       100 * idle, 100 * loaded);
+    return host_check_new(
+        "contention", seen ? "ok" : "warning",
+        seen ? NULL : "keep the sibling idle, or set [counters] smt_formula for this processor",
+        "the sibling's share was %.0f%% while it was left idle and %.0f%% while it was loaded", 100 * idle,
+        100 * loaded);
 }
 
 static void print_report(const json_t *report)
@@ -167,18 +169,18 @@ int doctor_main(struct invocation *invocation)
         print_plan(&cores);
         return EXIT_SUCCESS;
     }
-    g_auto(Workbench) bench = {0};
-    bool opened = workbench_open(&bench, config, &fault);
-    json_t *findings = findings_list(&(struct inspection){
-        "/", &cores, bench.judge ? &bench.judge->sandbox.hello : NULL, fault ? fault->message : NULL});
-    double resolution = opened ? measure_resolution(&bench) : NAN;
+    g_auto(LocalRunner) runner = {0};
+    bool opened = local_runner_open(&runner, config, &fault);
+    json_t *findings = host_checks_run(&(struct inspection){
+        "/", &cores, runner.judge ? &runner.judge->sandbox.hello : NULL, fault ? fault->message : NULL});
+    double resolution = opened ? measure_resolution(&runner) : NAN;
     if (opened) {
-        json_array_append_new(findings, check_contention(&bench));
+        json_array_append_new(findings, check_contention(&runner));
         json_array_append_new(findings, judge_resolution(resolution));
     }
     json_auto_t *report =
-        json_pack("{so so so?}", "findings", findings, "resolution", json_figure(resolution), "host",
-                  bench.judge ? judge_describe(bench.judge) : NULL);
+        json_pack("{so so so?}", "findings", findings, "resolution", json_real_or_null(resolution), "host",
+                  runner.judge ? judge_describe(runner.judge) : NULL);
     (invocation->json ? print_json : print_report)(report);
-    return bench.judge ? exit_status(fault) || isnan(resolution) : EXIT_FAILURE;
+    return runner.judge ? exit_status(fault) || isnan(resolution) : EXIT_FAILURE;
 }

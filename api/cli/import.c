@@ -58,11 +58,11 @@ int import_main(struct invocation *invocation)
         return exit_status(error);
     const json_t *limits = json_object_get(problem, "limits");
     print("%s: revision %" PRId64 "%s, %" PRId64 " tests, %" PRId64 " ms%s, %" PRId64 " MiB\n",
-          get_text(problem, "id"), get_count(problem, "revision"),
-          get_bool(problem, "changed") ? "" : " (unchanged)", get_count(problem, "test_count"),
-          get_count(limits, "cpu_ms"),
+          get_text(problem, "id"), get_integer(problem, "revision"),
+          get_bool(problem, "changed") ? "" : " (unchanged)", get_integer(problem, "test_count"),
+          get_integer(limits, "cpu_ms"),
           g_strcmp0(get_text(problem, "time_limit_source"), "derived") ? "" : " (derived from its solutions)",
-          get_count(limits, "memory_mib"));
+          get_integer(limits, "memory_mib"));
     if (get_bool(problem, "changed") && !get_bool(problem, "created"))
         print("Earlier submissions are left out of the ranking until: cyclejudge rejudge --problem %s\n",
               get_text(problem, "id"));

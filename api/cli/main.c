@@ -3,7 +3,6 @@
 #include "daemon/package/archive.h"
 
 #include <locale.h>
-#include <sodium.h>
 #include <unistd.h>
 
 static const struct {
@@ -69,8 +68,6 @@ int main(int argc, char **argv)
     if (argc == 2 && g_str_equal(argv[1], UNPACK_COMMAND))
         _exit(archive_unpack());
     setlocale(LC_CTYPE, "C.UTF-8");
-    if (sodium_init() < 0)
-        return EXIT_FAILURE;
     int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

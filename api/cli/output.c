@@ -73,7 +73,7 @@ static char *words(const json_t *value)
 /* NULL where there is no value. */
 static char *cell_text(const struct column *column, const json_t *row)
 {
-    double figure = get_figure(row, column->key);
+    double figure = get_real(row, column->key);
     if (column->style <= STYLE_STATUS)
         return words(json_object_get(row, column->key));
     if (isnan(figure))
@@ -81,7 +81,7 @@ static char *cell_text(const struct column *column, const json_t *row)
     switch (column->style) {
     case STYLE_QUANTITY:
         return quantity(figure);
-    case STYLE_FIGURE:
+    case STYLE_REAL:
         return g_strdup_printf("%.2f", figure);
     case STYLE_PERCENT:
         return g_strdup_printf("%.1f%%", 100 * figure);
@@ -90,7 +90,7 @@ static char *cell_text(const struct column *column, const json_t *row)
     case STYLE_MIB:
         return g_strdup_printf("%.1f MiB", figure / (1 << 20));
     case STYLE_INTERVAL:
-        return g_strdup_printf("±%.1f%%", 100 * (get_figure(row, "high") - figure) / figure);
+        return g_strdup_printf("±%.1f%%", 100 * (get_real(row, "high") - figure) / figure);
     default:
         return g_strdup_printf("%.0f", figure);
     }

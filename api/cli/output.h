@@ -14,7 +14,7 @@ enum style {
     STYLE_STATUS, /* coloured by its meaning */
     STYLE_NUMBER,
     STYLE_QUANTITY, /* 181.2 M */
-    STYLE_FIGURE,   /* 2.31 */
+    STYLE_REAL,     /* 2.31 */
     STYLE_PERCENT,
     STYLE_MS,       /* of nanoseconds */
     STYLE_MIB,      /* of bytes */

@@ -10,7 +10,7 @@ static void print_ranking(const json_t *ranking)
         json_t *entry = json_array_get(entries, i);
         json_object_set_new(
             entry, "place",
-            json_sprintf("%" PRId64 "%s", get_count(entry, "rank"), get_bool(entry, "tied") ? "=" : ""));
+            json_sprintf("%" PRId64 "%s", get_integer(entry, "rank"), get_bool(entry, "tied") ? "=" : ""));
         if (!g_str_equal(metric, "cycles"))
             json_object_set(entry, "metric", json_object_get(entry, "value"));
     }
@@ -23,21 +23,21 @@ static void print_ranking(const json_t *ranking)
         {cycles_title(get_text(ranking, "cycles_source")), "cycles", STYLE_QUANTITY},
         {"interval", "value", STYLE_INTERVAL},
         {"task-clock", "task_clock_ns", STYLE_MS},
-        {"GHz", "avg_ghz", STYLE_FIGURE},
+        {"GHz", "avg_ghz", STYLE_REAL},
         {"flags", "flags", STYLE_TEXT, true},
         {0}};
     print_table(columns, entries);
-    if (get_count(ranking, "left_out") > 0)
+    if (get_integer(ranking, "left_out") > 0)
         print("%" PRId64 " results from an earlier revision or another machine are left out until: "
               "cyclejudge rejudge --problem %s --stale-only\n",
-              get_count(ranking, "left_out"), get_text(ranking, "problem"));
+              get_integer(ranking, "left_out"), get_text(ranking, "problem"));
 }
 
 static void print_standings(const json_t *standings)
 {
     print_table((const struct column[]){{"rank", "rank", STYLE_NUMBER},
                                         {"contestant", "contestant"},
-                                        {"points", "points", STYLE_FIGURE},
+                                        {"points", "points", STYLE_REAL},
                                         {"solved", "solved", STYLE_NUMBER},
                                         {0}},
                 json_object_get(standings, "entries"));

@@ -5,10 +5,11 @@ enum { FIRST_LOOK_US = 20000, LOOK_MAX_US = 500000 };
 static json_t *await(json_t *first, GError **error)
 {
     json_t *rejudge = first;
-    for (gulong pause_us = FIRST_LOOK_US; rejudge && get_count(rejudge, "done") < get_count(rejudge, "total");
+    for (gulong pause_us = FIRST_LOOK_US;
+         rejudge && get_integer(rejudge, "done") < get_integer(rejudge, "total");
          pause_us = MIN(pause_us * 5 / 4, LOOK_MAX_US)) {
-        g_autofree char *path = g_strdup_printf("/v1/rejudges/%" PRId64, get_count(rejudge, "id"));
-        progress_show("judging", get_count(rejudge, "done"), get_count(rejudge, "total"));
+        g_autofree char *path = g_strdup_printf("/v1/rejudges/%" PRId64, get_integer(rejudge, "id"));
+        progress_show("judging", get_integer(rejudge, "done"), get_integer(rejudge, "total"));
         json_decref(rejudge);
         g_usleep(pause_us);
         rejudge = remote_call(&(struct call){.path = path}, error);
@@ -58,6 +59,6 @@ int rejudge_main(struct invocation *invocation)
     json_auto_t *rejudge = no_wait ? begun : await(begun, &error);
     if (remote_wants_text(invocation, rejudge))
         print("Rejudge %" PRId64 ": %" PRId64 " of %" PRId64 " submissions are done.\n",
-              get_count(rejudge, "id"), get_count(rejudge, "done"), get_count(rejudge, "total"));
+              get_integer(rejudge, "id"), get_integer(rejudge, "done"), get_integer(rejudge, "total"));
     return exit_status(error);
 }

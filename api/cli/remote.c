@@ -77,7 +77,7 @@ void path_add_number(GString *path, const char *key, int64_t value)
 
 json_t *json_option(const char *text)
 {
-    return text ? json_text(text, strlen(text)) : NULL;
+    return text ? json_text(text) : NULL;
 }
 
 bool remote_wants_text(const struct invocation *invocation, const json_t *reply)

@@ -24,8 +24,8 @@ static int show_flag(const struct invocation *invocation)
     if (!remote_wants_text(invocation, flag))
         return exit_status(error);
     const json_t *runs = json_object_get(flag, "runs");
-    print("Run %" PRId64 " of submission %" PRId64 ", %s, %s: %s\n\n", get_count(flag, "run"),
-          get_count(flag, "submission"), get_text(flag, "kind"), get_text(flag, "state"),
+    print("Run %" PRId64 " of submission %" PRId64 ", %s, %s: %s\n\n", get_integer(flag, "run"),
+          get_integer(flag, "submission"), get_text(flag, "kind"), get_text(flag, "state"),
           get_text(flag, "detail"));
     print_table((const struct column[]){{"run", "id", STYLE_NUMBER},
                                         {"test", "test"},
@@ -33,7 +33,7 @@ static int show_flag(const struct invocation *invocation)
                                         {"scored", "scored"},
                                         {cycles_title(get_text(json_array_get(runs, 0), "cycles_source")),
                                          "cycles", STYLE_QUANTITY},
-                                        {"GHz", "avg_ghz", STYLE_FIGURE},
+                                        {"GHz", "avg_ghz", STYLE_REAL},
                                         {"sibling", "smt_share", STYLE_PERCENT},
                                         {"preempted", "preempted_ns", STYLE_MS},
                                         {"flags", "flags"},
@@ -110,7 +110,7 @@ int disqualify_main(struct invocation *invocation)
     json_auto_t *reply = remote_send(
         "POST", path, json_pack("{sb so*}", "disqualified", !undo, "note", json_option(note)), &error);
     if (remote_wants_text(invocation, reply))
-        print("Submission %" PRId64 " is %s.\n", get_count(reply, "id"),
+        print("Submission %" PRId64 " is %s.\n", get_integer(reply, "id"),
               undo ? "reinstated" : "disqualified");
     return exit_status(error);
 }

@@ -1,6 +1,6 @@
 #include "api/cli/command.h"
+#include "api/cli/local_runner.h"
 #include "api/cli/output.h"
-#include "api/cli/workbench.h"
 #include "daemon/base/blobs.h"
 #include "daemon/base/text.h"
 #include "daemon/judge/toolchain.h"
@@ -52,90 +52,86 @@ static double median(const GArray *runs, size_t offset)
     return sort_for_median(figures, count);
 }
 
-static json_t *list_flags(const struct measurement *measurement)
+static json_t *list_flags(const struct local_judging *judging)
 {
     json_t *flags = json_array();
     for (enum flag_kind kind = 0; kind < FLAG_KIND_COUNT; kind++) {
-        bool raised = kind == FLAG_UNSTABLE && measurement->result.score.unstable.raised;
-        for (guint i = 0; i < measurement->runs->len; i++)
-            raised |=
-                run_at(measurement->runs, i)->scored && run_at(measurement->runs, i)->flags[kind].raised;
+        bool raised = kind == FLAG_UNSTABLE && judging->result.score.unstable.raised;
+        for (guint i = 0; i < judging->runs->len; i++)
+            raised |= run_at(judging->runs, i)->scored && run_at(judging->runs, i)->flags[kind].raised;
         if (raised)
             json_array_append_new(flags, json_string(flag_kind_names[kind]));
     }
     return flags;
 }
 
-static json_t *describe_score(const struct measurement *measurement)
+static json_t *describe_score(const struct local_judging *judging)
 {
-    const struct score *score = &measurement->result.score;
+    const struct score *score = &judging->result.score;
     const struct {
         const char *name;
         double value;
     } counts[] = {
         {"cycles", (double)score->cycles},
-        {"instructions", median(measurement->runs, offsetof(struct run, instructions))},
-        {"branch_misses", median(measurement->runs, offsetof(struct run, branch_misses))},
-        {"cache_misses", median(measurement->runs, offsetof(struct run, cache_misses))},
+        {"instructions", median(judging->runs, offsetof(struct run, instructions))},
+        {"branch_misses", median(judging->runs, offsetof(struct run, branch_misses))},
+        {"cache_misses", median(judging->runs, offsetof(struct run, cache_misses))},
         {"task_clock_ns", (double)score->task_clock_ns},
     };
-    json_t *json =
-        json_pack("{sI sI so so so so}", "low", (json_int_t)score->interval.low, "high",
-                  (json_int_t)score->interval.high, "ipc", json_figure(counts[1].value / counts[0].value),
-                  "avg_ghz", json_figure(score->avg_ghz), "peak_memory_bytes",
-                  json_count(score->peak_memory_bytes), "flags", list_flags(measurement));
+    json_t *json = json_pack("{sI sI so so so so}", "low", (json_int_t)score->interval.low, "high",
+                             (json_int_t)score->interval.high, "ipc",
+                             json_real_or_null(counts[1].value / counts[0].value), "avg_ghz",
+                             json_real_or_null(score->avg_ghz), "peak_memory_bytes",
+                             json_integer_or_null(score->peak_memory_bytes), "flags", list_flags(judging));
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         g_autofree char *each = g_strconcat(counts[i].name, "_per_item", NULL);
         json_object_set_new(json, counts[i].name,
-                            json_count(isnan(counts[i].value) ? -1 : llround(counts[i].value)));
+                            json_integer_or_null(isnan(counts[i].value) ? -1 : llround(counts[i].value)));
         if (options.items)
-            json_object_set_new(json, each, json_figure(counts[i].value / (double)options.items));
+            json_object_set_new(json, each, json_real_or_null(counts[i].value / (double)options.items));
     }
     return json;
 }
 
-static json_t *describe(const char *path, const struct measurement *measurement)
+static json_t *describe(const char *path, const struct local_judging *judging)
 {
-    const struct result *result = &measurement->result;
-    GBytes *messages = result->plan.failure ? result->plan.failure->errors : measurement->compile_output;
-    json_t *json = json_pack(
-        "{so ss ss? si so}", "source", json_text(path, strlen(path)), "verdict",
-        verdict_names[result->verdict], "reason",
-        result->plan.failure ? result->plan.failure->reason : result->reason, "runs",
-        (int)measurement->runs->len, "messages",
-        messages ? json_text(g_bytes_get_data(messages, NULL), g_bytes_get_size(messages)) : json_string(""));
-    json_object_update_new(json,
-                           result->has_score ? describe_score(measurement) : json_pack("{sn}", "cycles"));
+    const struct result *result = &judging->result;
+    GBytes *messages = result->plan.failure ? result->plan.failure->errors : judging->compile_output;
+    json_t *json =
+        json_pack("{so ss ss? si so}", "source", json_text(path), "verdict", verdict_names[result->verdict],
+                  "reason", result->plan.failure ? result->plan.failure->reason : result->reason, "runs",
+                  (int)judging->runs->len, "messages", messages ? json_bytes(messages) : json_string(""));
+    json_object_update_new(json, result->has_score ? describe_score(judging) : json_pack("{sn}", "cycles"));
     return json;
 }
 
 /* Each against the fastest, by the rule that rankings use. */
-static json_t *compare(const GPtrArray *measurements, const json_t *programs)
+static json_t *compare(const GPtrArray *judgings, const json_t *programs)
 {
     const struct score *best = NULL;
     guint best_index = 0;
-    for (guint i = 0; i < measurements->len; i++) {
-        const struct result *result = &((const struct measurement *)measurements->pdata[i])->result;
+    for (guint i = 0; i < judgings->len; i++) {
+        const struct result *result = &((const struct local_judging *)judgings->pdata[i])->result;
         if (result->has_score && (!best || result->score.value < best->value)) {
             best = &result->score;
             best_index = i;
         }
     }
     json_t *comparisons = json_array();
-    for (guint i = 0; best && i < measurements->len; i++) {
-        const struct result *result = &((const struct measurement *)measurements->pdata[i])->result;
+    for (guint i = 0; best && i < judgings->len; i++) {
+        const struct result *result = &((const struct local_judging *)judgings->pdata[i])->result;
         const struct score *score = &result->score;
         if (!result->has_score || i == best_index)
             continue;
         double ratio = (double)score->value / (double)best->value;
         double margin = ratio * hypot((double)score->interval.high / (double)score->value - 1,
                                       (double)best->interval.high / (double)best->value - 1);
-        json_array_append_new(comparisons,
-                              json_pack("{sO sO so so sb}", "faster",
-                                        json_object_get(json_array_get(programs, best_index), "source"),
-                                        "slower", json_object_get(json_array_get(programs, i), "source"),
-                                        "ratio", json_figure(ratio), "margin", json_figure(margin), "tied",
-                                        interval_ties(&best->interval, &score->interval)));
+        json_array_append_new(
+            comparisons, json_pack("{sO sO so so sb}", "faster",
+                                   json_object_get(json_array_get(programs, best_index), "source"), "slower",
+                                   json_object_get(json_array_get(programs, i), "source"), "ratio",
+                                   json_real_or_null(ratio), "margin", json_real_or_null(margin), "tied",
+                                   interval_ties(&best->interval, &score->interval)));
     }
     return comparisons;
 }
@@ -149,10 +145,10 @@ static void print_report(const json_t *report)
         {cycles_title(get_text(report, "cycles_source")), "cycles", STYLE_QUANTITY},
         {"interval", "cycles", STYLE_INTERVAL},
         {"instructions", "instructions", STYLE_QUANTITY},
-        {"IPC", "ipc", STYLE_FIGURE},
+        {"IPC", "ipc", STYLE_REAL},
         {"branch misses", "branch_misses", STYLE_QUANTITY},
         {"cache misses", "cache_misses", STYLE_QUANTITY},
-        {"GHz", "avg_ghz", STYLE_FIGURE},
+        {"GHz", "avg_ghz", STYLE_REAL},
         {"memory", "peak_memory_bytes", STYLE_MIB},
         {"flags", "flags", STYLE_TEXT, true},
         {0}};
@@ -175,8 +171,7 @@ static void print_report(const json_t *report)
                   get_text(pair, "faster"), get_text(pair, "slower"));
         else
             print("%s%s is %.2fx ± %.2f faster than %s\n", i ? "" : "\n", get_text(pair, "faster"),
-                  get_figure(pair, "ratio"), fmax(get_figure(pair, "margin"), 0.01),
-                  get_text(pair, "slower"));
+                  get_real(pair, "ratio"), fmax(get_real(pair, "margin"), 0.01), get_text(pair, "slower"));
     }
     for (size_t i = 0; i < json_array_size(programs); i++) {
         const json_t *program = json_array_get(programs, i);
@@ -190,30 +185,31 @@ static void print_report(const json_t *report)
 static bool measure(const struct invocation *invocation, const struct config *config,
                     const GPtrArray *sources, int input, GError **error)
 {
-    g_auto(Workbench) bench = {0};
-    g_autoptr(Problem) problem = workbench_open(&bench, config, error) ? make_problem(input, error) : NULL;
-    g_autoptr(GPtrArray) measurements = g_ptr_array_new_with_free_func((GDestroyNotify)measurement_free);
+    g_auto(LocalRunner) runner = {0};
+    g_autoptr(Problem) problem =
+        local_runner_open(&runner, config, error) ? make_problem(input, error) : NULL;
+    g_autoptr(GPtrArray) judgings = g_ptr_array_new_with_free_func((GDestroyNotify)local_judging_free);
     progress_show("compiling", 0, 0);
     for (guint i = 0; problem && i < sources->len; i++) {
         const char *language = config_language_of_file(config, invocation->words[i])->id;
-        if (!toolchain_require(bench.judge, language, error))
+        if (!toolchain_require(runner.judge, language, error))
             return false;
-        struct measurement *measurement =
-            measurement_new(config, problem, &(struct program){language, sources->pdata[i]});
-        g_ptr_array_add(measurements, measurement);
+        struct local_judging *judging =
+            local_judging_new(config, problem, &(struct program){language, sources->pdata[i]});
+        g_ptr_array_add(judgings, judging);
     }
     if (!problem)
         return false;
-    workbench_measure(&bench, measurements, "measuring");
+    local_runner_measure(&runner, judgings, "measuring");
     bool scored = true;
     json_t *programs = json_array();
-    for (guint i = 0; i < measurements->len; i++) {
-        json_array_append_new(programs, describe(invocation->words[i], measurements->pdata[i]));
-        scored &= ((const struct measurement *)measurements->pdata[i])->result.has_score;
+    for (guint i = 0; i < judgings->len; i++) {
+        json_array_append_new(programs, describe(invocation->words[i], judgings->pdata[i]));
+        scored &= ((const struct local_judging *)judgings->pdata[i])->result.has_score;
     }
     json_auto_t *report =
-        json_pack("{ss so so}", "cycles_source", cycles_source_names[bench.judge->cycles_source], "programs",
-                  programs, "comparisons", compare(measurements, programs));
+        json_pack("{ss so so}", "cycles_source", cycles_source_names[runner.judge->cycles_source], "programs",
+                  programs, "comparisons", compare(judgings, programs));
     (invocation->json ? print_json : print_report)(report);
     return scored;
 }

@@ -1,5 +1,5 @@
 #include "api/cli/command.h"
-#include "api/cli/resident.h"
+#include "api/cli/daemon_process.h"
 #include "api/http/server.h"
 #include "api/judge0/judge0.h"
 #include "api/v1/handlers.h"
@@ -16,21 +16,21 @@ static struct callback_message callback_message(struct service *service, struct 
     return message.body ? message : v1_callback(service, db, submission);
 }
 
-static void serve(struct resident *resident, struct service *service, int listener, const char *address,
+static void serve(struct daemon_process *process, struct service *service, int listener, const char *address,
                   GError **error)
 {
-    const struct config *config = resident->config;
+    const struct config *config = process->config;
     struct server *server = server_new(service, dialects, listener, error);
     if (!server)
         return;
     service_start(service, &(struct service_hooks){server_note_finished, callback_message, server});
     server_start(server);
-    json_auto_t *host = judge_describe(resident->judge);
+    json_auto_t *host = judge_describe(process->judge);
     log_event("listening", "{so sO sO sO}", "url", json_sprintf("http://%s", address), "cores",
               json_object_get(host, "cores"), "isolated", json_object_get(host, "isolated"), "cycles_source",
               json_object_get(host, "cycles_source"));
     sd_notify(0, "READY=1");
-    while (!resident_wait(resident, (int)MIN(config->blob_grace_s, 600) * 1000, error))
+    while (!daemon_process_wait(process, (int)MIN(config->blob_grace_s, 600) * 1000, error))
         store_sweep(service->store, config->blob_grace_s);
     service_drain(service);
     server_stop(server);
@@ -38,17 +38,18 @@ static void serve(struct resident *resident, struct service *service, int listen
 
 static void open_and_serve(struct config *config, GError **error)
 {
-    g_auto(Resident) resident = {0};
+    g_auto(DaemonProcess) process = {0};
     g_autofree char *address = NULL, *secret = NULL;
     auto_close int listener = -1;
-    if (!resident_open(&resident, config, error) ||
-        !(secret = home_secret(&resident.home, "admin.token", error)) ||
-        (listener = server_listen(config->listen, &address, error)) < 0 || !home_enter(&resident.home, error))
+    if (!daemon_process_open(&process, config, error) ||
+        !(secret = data_folder_secret(&process.data, "admin.token", error)) ||
+        (listener = server_listen(config->listen, &address, error)) < 0 ||
+        !data_folder_enter(&process.data, error))
         return;
-    struct service *service = service_open(config, resident.judge, g_steal_pointer(&resident.broker), error);
+    struct service *service = service_open(config, process.judge, g_steal_pointer(&process.broker), error);
     json_auto_t *admin = service ? tokens_add(service->store, secret, "admin", ROLE_ADMIN, error) : NULL;
     if (admin)
-        serve(&resident, service, take_fd(&listener), address, error);
+        serve(&process, service, take_fd(&listener), address, error);
     g_clear_pointer(&service, service_close);
 }
 

@@ -5,7 +5,7 @@ static json_t *await(json_t *first, GError **error)
     json_t *submission = first;
     while (submission && g_strcmp0(get_text(submission, "status"), "done") != 0) {
         g_autofree char *path =
-            g_strdup_printf("/v1/submissions/%" PRId64 "?wait=1", get_count(submission, "id"));
+            g_strdup_printf("/v1/submissions/%" PRId64 "?wait=1", get_integer(submission, "id"));
         progress_show(get_text(submission, get_text(submission, "waiting_for") ? "waiting_for" : "status"), 0,
                       0);
         json_decref(submission);

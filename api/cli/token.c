@@ -33,7 +33,7 @@ int token_main(struct invocation *invocation)
                         json_object_get(reply, "tokens"));
     } else if (revoking) {
         if (remote_wants_text(invocation, reply = remote_send("DELETE", path, NULL, &error)))
-            print("Token %" PRId64 " (%s) is revoked.\n", get_count(reply, "id"), get_text(reply, "name"));
+            print("Token %" PRId64 " (%s) is revoked.\n", get_integer(reply, "id"), get_text(reply, "name"));
     } else {
         invocation_refuse(invocation, "it takes %s", syntax.operands);
     }

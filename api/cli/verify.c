@@ -1,6 +1,6 @@
 #include "api/cli/command.h"
+#include "api/cli/local_runner.h"
 #include "api/cli/output.h"
-#include "api/cli/workbench.h"
 #include "daemon/package/archive.h"
 #include "daemon/package/package.h"
 
@@ -14,35 +14,37 @@ static json_t *name_verdicts(unsigned set)
 }
 
 /* The format judges every test, so a failure that it permits may hide the one that it requires. */
-static bool fails_later(struct lane *lane, struct example *example, const struct problem *problem)
+static bool fails_later(struct core_context *context, struct example *example, const struct problem *problem)
 {
-    g_autoptr(Measurement) whole = example_judge(lane, example, problem, true);
+    g_autoptr(LocalJudging) whole = example_judge(context, example, problem, true);
     unsigned seen = 0;
     for (guint i = 0; i < whole->runs->len; i++)
         seen |= example_verdict_class(run_at(whole->runs, i)->verdict);
     return (seen & example->required) && !(seen & ~example->permitted);
 }
 
-static json_t *verify_example(struct lane *lane, struct example *example, const struct problem *problem)
+static json_t *verify_example(struct core_context *context, struct example *example,
+                              const struct problem *problem)
 {
-    g_autoptr(Measurement) measurement = example_judge(lane, example, problem, false);
+    g_autoptr(LocalJudging) judging = example_judge(context, example, problem, false);
     json_t *row = json_pack("{ss so sn sn sb sn ss? ss}", "path", example->path, "expected",
-                            name_verdicts(example->required), "verdict", "ok", "skipped", !measurement,
-                            "cycles", "reason", example->skipped, "result", "skipped");
-    if (!measurement)
+                            name_verdicts(example->required), "verdict", "ok", "skipped", !judging, "cycles",
+                            "reason", example->skipped, "result", "skipped");
+    if (!judging)
         return row;
-    const struct result *result = &measurement->result;
+    const struct result *result = &judging->result;
     unsigned class = example_verdict_class(result->verdict);
     bool at_once = class & example->required & example->permitted;
     bool later = !at_once && result->verdict != VERDICT_AC && (class & example->permitted) &&
-                 fails_later(lane, example, problem);
+                 fails_later(context, example, problem);
     json_object_update_new(
-        row, json_pack("{ss sb so so? ss}", "verdict", verdict_names[result->verdict], "ok", at_once || later,
-                       "cycles", json_count(result->has_score ? result->score.cycles : -1), "reason",
-                       result->reason ? json_sprintf("%s%s", result->reason,
-                                                     later ? "; a later test gives the expected verdict" : "")
-                                      : NULL,
-                       "result", at_once || later ? "ok" : "mismatch"));
+        row,
+        json_pack("{ss sb so so? ss}", "verdict", verdict_names[result->verdict], "ok", at_once || later,
+                  "cycles", json_integer_or_null(result->has_score ? result->score.cycles : -1), "reason",
+                  result->reason ? json_sprintf("%s%s", result->reason,
+                                                later ? "; a later test gives the expected verdict" : "")
+                                 : NULL,
+                  "result", at_once || later ? "ok" : "mismatch"));
     return row;
 }
 
@@ -62,8 +64,9 @@ static void print_report(const json_t *report)
         judged += !get_bool(json_array_get(rows, i), "skipped");
         agreed += get_bool(json_array_get(rows, i), "ok");
     }
-    print("%" PRId64 " tests, with a time limit of %" PRId64 " ms (%s)\n\n", get_count(report, "test_count"),
-          get_count(report, "cpu_ms"), get_text(report, "time_limit_source"));
+    print("%" PRId64 " tests, with a time limit of %" PRId64 " ms (%s)\n\n",
+          get_integer(report, "test_count"), get_integer(report, "cpu_ms"),
+          get_text(report, "time_limit_source"));
     print_table(columns, rows);
     print("\n%zu of %zu judged as expected, %zu skipped\n", agreed, judged, json_array_size(rows) - judged);
 }
@@ -84,10 +87,10 @@ int verify_main(struct invocation *invocation)
     g_autoptr(GError) error = NULL;
     g_autoptr(Config) config = invocation_config(invocation, &error);
     auto_close int archive = config ? archive_open(invocation->words[0], &error) : -1;
-    g_auto(Workbench) bench = {0};
+    g_auto(LocalRunner) runner = {0};
     progress_show("reading the package", 0, 0);
-    g_autoptr(Package) package = archive >= 0 && workbench_open(&bench, config, &error)
-                                     ? package_import(&bench.lane, archive, &options, &error)
+    g_autoptr(Package) package = archive >= 0 && local_runner_open(&runner, config, &error)
+                                     ? package_import(&runner.context, archive, &options, &error)
                                      : NULL;
     if (!package)
         return exit_status(error);
@@ -95,14 +98,14 @@ int verify_main(struct invocation *invocation)
     json_t *rows = json_array();
     for (guint i = 0; i < package->examples->len; i++) {
         progress_show("judging", i, package->examples->len);
-        json_t *row = verify_example(&bench.lane, package->examples->pdata[i], package->problem);
+        json_t *row = verify_example(&runner.context, package->examples->pdata[i], package->problem);
         agreed &= !json_is_false(json_object_get(row, "ok"));
         json_array_append_new(rows, row);
     }
     json_auto_t *report = json_pack(
         "{sI sI ss ss so}", "test_count", (json_int_t)package->problem->test_count, "cpu_ms",
         (json_int_t)package->problem->limits.cpu_ms, "time_limit_source", package->time_limit_source,
-        "cycles_source", cycles_source_names[bench.judge->cycles_source], "submissions", rows);
+        "cycles_source", cycles_source_names[runner.judge->cycles_source], "submissions", rows);
     (invocation->json ? print_json : print_report)(report);
     return !agreed;
 }

@@ -1,13 +1,13 @@
 #include "daemon/worker/worker.h"
 
 #include "api/cli/command.h"
-#include "api/cli/resident.h"
+#include "api/cli/daemon_process.h"
 #include "daemon/base/client.h"
 #include "daemon/base/text.h"
 
 #include <systemd/sd-daemon.h>
 
-struct shift {
+struct thread_state {
     struct worker_setup setup;
     atomic_bool stopping, over;
     GError *error;
@@ -15,37 +15,40 @@ struct shift {
 
 static void *work(void *pointer)
 {
-    struct shift *shift = pointer;
-    worker_run(&shift->setup, &shift->error);
-    shift->over = true;
+    struct thread_state *thread_state = pointer;
+    worker_run(&thread_state->setup, &thread_state->error);
+    thread_state->over = true;
     return NULL;
 }
 
 /* Two workers on one host are told apart by their data folders. */
-static char *choose_name(const struct resident *resident, GError **error)
+static char *choose_name(const struct daemon_process *process, GError **error)
 {
-    g_autofree char *id = resident->config->machine ? NULL : home_secret(&resident->home, "worker.id", error);
+    g_autofree char *id =
+        process->config->machine ? NULL : data_folder_secret(&process->data, "worker.id", error);
     char *name =
-        id ? g_strdup_printf("%.50s-%.4s", g_get_host_name(), id) : g_strdup(resident->config->machine);
+        id ? g_strdup_printf("%.50s-%.4s", g_get_host_name(), id) : g_strdup(process->config->machine);
     return name ? g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._", '-') : NULL;
 }
 
 static void open_and_work(struct config *config, const char *server, const char *token, GError **error)
 {
-    g_auto(Resident) resident = {0};
-    g_autofree char *name = resident_open(&resident, config, error) ? choose_name(&resident, error) : NULL;
-    if (!name || !home_enter(&resident.home, error))
+    g_auto(DaemonProcess) process = {0};
+    g_autofree char *name =
+        daemon_process_open(&process, config, error) ? choose_name(&process, error) : NULL;
+    if (!name || !data_folder_enter(&process.data, error))
         return;
-    setting_override(&resident.judge->machine, name);
-    struct shift shift = {{name, server, token, resident.judge, resident.broker, &shift.stopping}};
-    GThread *thread = g_thread_new("shift", work, &shift);
+    setting_override(&process.judge->machine, name);
+    struct thread_state thread_state = {
+        {name, server, token, process.judge, process.broker, &thread_state.stopping}};
+    GThread *thread = g_thread_new("shift", work, &thread_state);
     sd_notify(0, "READY=1");
-    while (!shift.over && !resident_wait(&resident, 500, error))
+    while (!thread_state.over && !daemon_process_wait(&process, 500, error))
         continue;
-    shift.stopping = true;
+    thread_state.stopping = true;
     g_thread_join(thread);
-    if (shift.error)
-        g_propagate_error(*error ? NULL : error, shift.error);
+    if (thread_state.error)
+        g_propagate_error(*error ? NULL : error, thread_state.error);
 }
 
 int worker_main(struct invocation *invocation)

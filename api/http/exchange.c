@@ -176,18 +176,18 @@ static void describe_error(struct exchange *exchange)
                   reply->status == MHD_HTTP_FORBIDDEN))
         log_event(reply->status == MHD_HTTP_INTERNAL_SERVER_ERROR ? "request_failed" : "request_denied",
                   "{ss ss so}", "method", route->method, "route", route->path, "error",
-                  json_text(exchange->error->message, strlen(exchange->error->message)));
+                  json_text(exchange->error->message));
 }
 
 static void add_headers(const struct exchange *exchange, bool closing, struct MHD_Response *response)
 {
     const struct reply *reply = &exchange->request.reply;
-    bool passing =
+    bool transient =
         reply->status == MHD_HTTP_TOO_MANY_REQUESTS || reply->status == MHD_HTTP_SERVICE_UNAVAILABLE;
     const char *const headers[][2] = {
         {"Content-Type", reply->type},
         {"Location", reply->location},
-        {"Retry-After", passing ? "2" : NULL},
+        {"Retry-After", transient ? "2" : NULL},
         {"WWW-Authenticate", reply->status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL},
         {"Allow", reply->status == MHD_HTTP_METHOD_NOT_ALLOWED ? exchange->match.allowed : NULL},
         {"Connection", closing ? "close" : NULL},

@@ -49,7 +49,7 @@ bool request_page(struct request *request, const struct field *fields, int64_t l
                   GError **error)
 {
     struct field all[FIELDS_MAX] = {
-        {"limit", .count = &page->limit, .min = 1, .max = limit_max ? limit_max : LIST_LIMIT_MAX},
+        {"limit", .integer = &page->limit, .min = 1, .max = limit_max ? limit_max : LIST_LIMIT_MAX},
         {"cursor", .text = &page->cursor, .max = CURSOR_MAX}};
     for (size_t i = 0; fields && fields[i].name; i++)
         all[i + 2] = fields[i];

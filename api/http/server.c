@@ -1,7 +1,7 @@
 #include "api/http/server.h"
 
+#include "api/http/connections.h"
 #include "api/http/exchange.h"
-#include "api/http/links.h"
 
 #include <sys/eventfd.h>
 
@@ -28,7 +28,7 @@ struct server {
     atomic_uint_fast64_t finishes[FINISH_BUCKETS]; /* of submissions, by the rest of their id */
 
     /* The thread's own. */
-    struct links links;
+    struct connections connections;
     GPtrArray *waiting;
     int64_t suspended, exchanges, tick_us, first_timeout_us;
 };
@@ -78,7 +78,7 @@ static void handle(void *item, void *pointer)
     wake(server);
 }
 
-static struct link *link_of(struct MHD_Connection *connection)
+static struct connection *client_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
@@ -89,9 +89,9 @@ static int64_t request_us(const struct server *server)
 }
 
 /* It may be silent for the request time first, and then has as long again for its headers. */
-static void await_request(const struct server *server, struct link *link)
+static void await_request(const struct server *server, struct connection *client)
 {
-    link->deadline_us = g_get_monotonic_time() + (link->surplus ? TICK_US : 2 * request_us(server));
+    client->deadline_us = g_get_monotonic_time() + (client->surplus ? TICK_US : 2 * request_us(server));
 }
 
 static void on_connection(void *pointer, struct MHD_Connection *connection, void **context,
@@ -99,40 +99,40 @@ static void on_connection(void *pointer, struct MHD_Connection *connection, void
 {
     struct server *server = pointer;
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        struct link *link = *context =
-            links_add(&server->links,
-                      MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
-        link->surplus = server->links.open.length > server->service->config->connections_max;
-        await_request(server, link);
+        struct connection *client = *context = connections_add(
+            &server->connections,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        client->surplus = server->connections.open.length > server->service->config->connections_max;
+        await_request(server, client);
     } else {
-        links_remove(&server->links, *context);
+        connections_remove(&server->connections, *context);
     }
-    server->traffic.connections = (int)server->links.open.length;
+    server->traffic.connections = (int)server->connections.open.length;
 }
 
 static enum MHD_Result reply(struct server *server, struct exchange *exchange, bool closing)
 {
-    struct link *link = link_of(exchange->connection);
+    struct connection *client = client_of(exchange->connection);
     int64_t size = 0;
-    enum MHD_Result queued = exchange_reply(exchange, closing || link->surplus || server->stopping, &size);
-    link->deadline_us =
+    enum MHD_Result queued = exchange_reply(exchange, closing || client->surplus || server->stopping, &size);
+    client->deadline_us =
         g_get_monotonic_time() + request_us(server) + size * G_USEC_PER_SEC / SLOWEST_BYTES_PER_S;
     return queued;
 }
 
 static enum MHD_Result begin(struct server *server, struct exchange *exchange)
 {
-    struct link *link = link_of(exchange->connection);
+    struct connection *client = client_of(exchange->connection);
     server->exchanges++;
-    link->deadline_us = g_get_monotonic_time() + request_us(server);
-    if (link->surplus) {
+    client->deadline_us = g_get_monotonic_time() + request_us(server);
+    if (client->surplus) {
         g_clear_error(&exchange->error);
         g_set_error(&exchange->error, ERROR_DOMAIN, ERROR_UNAVAILABLE,
                     "there are %" PRId64 " connections already", server->service->config->connections_max);
     }
     if (!exchange->error || exchange_has_small_body(exchange))
         return MHD_YES;
-    links_linger(&server->links, link);
+    connections_linger(&server->connections, client);
     return reply(server, exchange, true);
 }
 
@@ -145,12 +145,12 @@ static enum MHD_Result on_request(void *pointer, struct MHD_Connection *connecti
     if (!exchange)
         return begin(server, *context = exchange_begin(server->service, &server->traffic, server->dialects,
                                                        connection, method, path));
-    struct link *link = link_of(connection);
+    struct connection *client = client_of(connection);
     if (*size > 0) {
         exchange_take(exchange, bytes, *size);
         int64_t earned_us = (int64_t)*size * G_USEC_PER_SEC / SLOWEST_BYTES_PER_S;
-        link->deadline_us = exchange->error ? MIN(link->deadline_us, g_get_monotonic_time() + 4 * TICK_US)
-                                            : link->deadline_us + earned_us;
+        client->deadline_us = exchange->error ? MIN(client->deadline_us, g_get_monotonic_time() + 4 * TICK_US)
+                                              : client->deadline_us + earned_us;
         *size = 0;
         return MHD_YES;
     }
@@ -158,7 +158,7 @@ static enum MHD_Result on_request(void *pointer, struct MHD_Connection *connecti
         service_is_ready(server->service, &exchange->error);
     if (exchange->handled || exchange->error)
         return reply(server, exchange, false);
-    link->deadline_us = INT64_MAX;
+    client->deadline_us = INT64_MAX;
     server->suspended++;
     MHD_suspend_connection(connection);
     g_thread_pool_push(exchange->request.spool >= 0 ? server->heavy_handlers : server->handlers, exchange,
@@ -172,7 +172,7 @@ static void on_completion(void *pointer, struct MHD_Connection *connection, void
     struct server *server = pointer;
     server->exchanges -= *context != NULL;
     g_clear_pointer(context, exchange_free);
-    await_request(server, link_of(connection));
+    await_request(server, client_of(connection));
 }
 
 /* Paths are decoded after they are split, so that %2F and %00 cannot pass for something else. */
@@ -183,7 +183,7 @@ static size_t keep_escaped(void *unused, struct MHD_Connection *connection, char
 
 static bool has_hung_up(const struct exchange *exchange)
 {
-    return poll(&(struct pollfd){link_of(exchange->connection)->fd, POLLRDHUP, 0}, 1, 0) > 0;
+    return poll(&(struct pollfd){client_of(exchange->connection)->fd, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
 static void review_waiting(struct server *server, bool ticking)
@@ -225,20 +225,20 @@ static void take_returned(struct server *server)
 /* Without connections it sleeps for good. */
 static void sleep_until_needed(struct server *server)
 {
-    struct links *links = &server->links;
+    struct connections *connections = &server->connections;
     struct pollfd events[2 + LINGERERS_MAX] = {
         {MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
         {server->wake, POLLIN, 0}};
-    memcpy(events + 2, links->lingerers, links->lingerer_count * sizeof *events);
+    memcpy(events + 2, connections->lingerers, connections->lingerer_count * sizeof *events);
     int64_t wait_ms = -1;
     MHD_UNSIGNED_LONG_LONG own_ms = 0;
-    if (links->open.length || links->lingerer_count)
+    if (connections->open.length || connections->lingerer_count)
         wait_ms =
             MAX(MIN(server->tick_us, server->first_timeout_us) - g_get_monotonic_time() + 999, 0) / 1000;
     if (MHD_get_timeout(server->daemon, &own_ms) == MHD_YES && (wait_ms < 0 || own_ms < (uint64_t)wait_ms))
         wait_ms = (int64_t)own_ms;
     if (wait_ms != 0)
-        poll(events, 2 + links->lingerer_count, (int)wait_ms);
+        poll(events, 2 + connections->lingerer_count, (int)wait_ms);
 }
 
 static void *run(void *pointer)
@@ -249,11 +249,11 @@ static void *run(void *pointer)
         bool ticking = now_us >= server->tick_us;
         if (ticking) {
             server->tick_us = now_us + TICK_US;
-            links_cut_overdue(&server->links);
+            connections_cut_overdue(&server->connections);
         }
         take_returned(server);
         review_waiting(server, ticking);
-        links_drain(&server->links, false);
+        connections_drain(&server->connections, false);
         MHD_run(server->daemon);
         if (server->stopping)
             last_us = server->suspended ? INT64_MAX : MIN(last_us, now_us + LAST_REPLIES_US);
@@ -300,7 +300,7 @@ void server_stop(struct server *server)
     g_thread_pool_free(server->handlers, false, true);
     g_thread_pool_free(server->heavy_handlers, false, true);
     MHD_stop_daemon(server->daemon);
-    links_drain(&server->links, true);
+    connections_drain(&server->connections, true);
     g_async_queue_unref(server->returned);
     g_ptr_array_unref(server->waiting);
     close(server->wake);

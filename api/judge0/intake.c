@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-enum { CPU_S, EXTRA_S, WALL_S, MEMORY_KB, STACK_KB, PROCESSES, FILE_KB, RUNS, KNOB_COUNT };
+enum { CPU_S, EXTRA_S, WALL_S, MEMORY_KB, STACK_KB, PROCESSES, FILE_KB, RUNS, LIMIT_COUNT };
 
-const struct knob knobs[] = {
+const struct judge0_limit judge0_limits[] = {
     [CPU_S] = {"cpu_time_limit", 5, 0.001, 15},
     [EXTRA_S] = {"cpu_extra_time", 1, 0, 5},
     [WALL_S] = {"wall_time_limit", 10, 0.001, 20},
@@ -46,27 +46,27 @@ static bool check_refusals(const json_t *body, GError **error)
 static bool read_known(json_t *body, const struct field *fields, json_t *known, GError **error)
 {
     for (const struct field *field = fields; field->name; field++)
-        if (!field->figure || g_strcmp0(get_text(body, field->name), "") != 0)
+        if (!field->real || g_strcmp0(get_text(body, field->name), "") != 0)
             json_object_set(known, field->name, json_object_get(body, field->name));
     fields_coerce(known, fields);
     return fields_read(known, "", fields, error);
 }
 
-static bool read_knobs(json_t *body, double values[KNOB_COUNT], json_t *attributes, GError **error)
+static bool read_limits(json_t *body, double values[LIMIT_COUNT], json_t *attributes, GError **error)
 {
-    for (size_t i = 0; i < KNOB_COUNT; i++) {
-        const struct knob *knob = &knobs[i];
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        const struct judge0_limit *limit = &judge0_limits[i];
         json_auto_t *known = json_object();
-        values[i] = knob->usual;
+        values[i] = limit->usual;
         if (!read_known(body,
-                        (const struct field[]){{knob->name, .figure = &values[i], .max = ID_NUMBER_MAX}, {0}},
+                        (const struct field[]){{limit->name, .real = &values[i], .max = ID_NUMBER_MAX}, {0}},
                         known, NULL) ||
-            values[i] < knob->min || values[i] > knob->max)
+            values[i] < limit->min || values[i] > limit->max)
             return error_set(error, ERROR_INVALID,
-                             "%s: must be a number from %g to %g; a limit cannot be lifted", knob->name,
-                             knob->min, knob->max);
-        json_object_set_new(attributes, knob->name,
-                            knob->whole ? json_integer(llround(values[i])) : json_sprintf("%g", values[i]));
+                             "%s: must be a number from %g to %g; a limit cannot be lifted", limit->name,
+                             limit->min, limit->max);
+        json_object_set_new(attributes, limit->name,
+                            limit->whole ? json_integer(llround(values[i])) : json_sprintf("%g", values[i]));
     }
     return true;
 }
@@ -85,7 +85,7 @@ struct given {
     const char *arguments, *callback_url;
     int64_t language;
     bool merge_errors;
-    double knobs[KNOB_COUNT];
+    double limits[LIMIT_COUNT];
 };
 
 static struct problem *make_problem(const struct given *given, bool base64, GError **error)
@@ -94,7 +94,7 @@ static struct problem *make_problem(const struct given *given, bool base64, GErr
     g_autoptr(GBytes) answer = input ? decode("expected_output", given->answer, base64, error) : NULL;
     if (!answer)
         return NULL;
-    const double *values = given->knobs;
+    const double *values = given->limits;
     json_int_t output_mib = MAX((json_int_t)ceil(values[FILE_KB] / 1024), 1);
     json_auto_t *json =
         json_pack("{sI sI sb s{sI sI sI sI sI} s{ss} s[{sb so so ss*}]}", "repeats", llround(values[RUNS]),
@@ -111,7 +111,7 @@ static bool read_given(json_t *body, struct given *given, json_t *known, json_t 
 {
     const struct field fields[] = {
         {"source_code", .string = &given->source, .required = true},
-        {"language_id", .count = &given->language, .max = INT_MAX, .required = true},
+        {"language_id", .integer = &given->language, .max = INT_MAX, .required = true},
         {"stdin", .string = &given->input},
         {"expected_output", .string = &given->answer},
         {"command_line_arguments", .text = &given->arguments, .max = 512},
@@ -122,7 +122,7 @@ static bool read_given(json_t *body, struct given *given, json_t *known, json_t 
     if (!json_is_object(body))
         return error_set(error, ERROR_INVALID, "submission: must be an object");
     if (!read_known(body, fields, known, error) || !check_refusals(body, error) ||
-        !read_knobs(body, given->knobs, attributes, error))
+        !read_limits(body, given->limits, attributes, error))
         return false;
     given->callback_url = given->callback_url && *given->callback_url ? given->callback_url : NULL;
     json_object_update_new(attributes,
@@ -150,8 +150,7 @@ int64_t judge0_submit(struct request *request, json_t *body, bool base64, GError
     if (!problem)
         return -1;
     /* The token is asked for as well, so this name need not be a secret. */
-    g_autofree char *alias = g_uuid_string_random(),
-                    *contestant = g_strconcat("judge0:", request->token.name, NULL);
+    g_autofree char *alias = uuid_random(), *contestant = g_strconcat("judge0:", request->token.name, NULL);
     const struct submission_order order = {&request->token,
                                            NULL,
                                            problem,

@@ -13,12 +13,12 @@ struct callback_message judge0_callback(struct service *service, struct db *db, 
 enum { BATCH_MAX = 20 };
 
 /* The numbers that a submission may set, by Judge0's names and in its units. */
-struct knob {
+struct judge0_limit {
     const char *name;
     double usual, min, max;
     bool whole;
 };
-extern const struct knob knobs[];
+extern const struct judge0_limit judge0_limits[];
 
 /* Returns the submission's id, or -1. */
 int64_t judge0_submit(struct request *request, json_t *body, bool base64, GError **error);

@@ -16,7 +16,7 @@ static struct view view_of(const struct request *request)
 static json_t *find(const struct request *request, struct db *db, const char *alias, int64_t id)
 {
     json_auto_t *record = submissions_find_alias(db, alias, id);
-    return token_sees_secrets(&request->token) || get_count(record, "token") == request->token.id
+    return token_sees_secrets(&request->token) || get_integer(record, "token") == request->token.id
                ? g_steal_pointer(&record)
                : NULL;
 }
@@ -70,9 +70,9 @@ static json_t *delete_one(struct request *request, GError **error)
     struct db *db = db_write(request->service->store->database);
     json_t *shown = show(request, db, request->id, -1, (struct view){view_of(request).fields, true});
     json_auto_t *record = find(request, db, request->id, -1);
-    if (!submissions_is_done(db, get_count(record, "id")))
+    if (!submissions_is_done(db, get_integer(record, "id")))
         db_fail(db, ERROR_MALFORMED, "submission cannot be deleted because it is not finished");
-    submissions_delete(db, get_count(record, "id"));
+    submissions_delete(db, get_integer(record, "id"));
     return db_end_with(db, shown, error);
 }
 
@@ -83,12 +83,12 @@ static json_t *complain(struct reply *reply, const GError *error)
     if (error_code(error) == ERROR_TOO_MANY)
         reply->status = 503;
     if (error_code(error) != ERROR_INVALID || !colon)
-        return json_pack("{so}", "error", json_text(message, strlen(message)));
+        return json_pack("{so}", "error", json_text(message));
     g_autofree char *field = g_utf8_make_valid(message, colon - message);
     const char *name = g_str_equal(field, "language")          ? "language_id"
                        : g_str_has_suffix(field, ".arguments") ? "command_line_arguments"
                                                                : field;
-    return json_pack("{s[o]}", name, json_text(colon + 2, strlen(colon + 2)));
+    return json_pack("{s[o]}", name, json_text(colon + 2));
 }
 
 static bool check_batch(size_t size, GError **error)

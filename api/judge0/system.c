@@ -1,6 +1,6 @@
 /* What Judge0 says of itself. */
 #include "api/judge0/judge0.h"
-#include "daemon/service/courier.h"
+#include "daemon/service/callback_sender.h"
 
 const struct language *judge0_language(const struct config *config, int64_t id)
 {
@@ -36,7 +36,7 @@ json_t *judge0_languages(struct request *request, GError **error)
 static json_t *command_line(char **words)
 {
     g_autofree char *line = words ? g_strjoinv(" ", words) : NULL;
-    return line ? json_text(line, strlen(line)) : json_null();
+    return line ? json_text(line) : json_null();
 }
 
 json_t *judge0_one_language(struct request *request, GError **error)
@@ -91,10 +91,10 @@ json_t *judge0_config(struct request *request, GError **error)
         json_object_set_new(info, on[i], json_true());
     for (size_t i = 0; i < G_N_ELEMENTS(off); i++)
         json_object_set_new(info, off[i], json_false());
-    for (const struct knob *knob = knobs; knob->name; knob++) {
-        g_autofree char *most = g_strconcat("max_", knob->name, NULL);
-        json_object_set_new(info, knob->name, json_integer((json_int_t)knob->usual));
-        json_object_set_new(info, most, json_integer((json_int_t)knob->max));
+    for (const struct judge0_limit *limit = judge0_limits; limit->name; limit++) {
+        g_autofree char *most = g_strconcat("max_", limit->name, NULL);
+        json_object_set_new(info, limit->name, json_integer((json_int_t)limit->usual));
+        json_object_set_new(info, most, json_integer((json_int_t)limit->max));
     }
     return info;
 }

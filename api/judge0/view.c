@@ -114,7 +114,7 @@ static json_t *stream(GBytes *bytes, bool base64)
     g_autoptr(GBytes) owned = bytes;
     if (!owned || g_bytes_get_size(owned) == 0)
         return json_null();
-    return base64 ? json_base64(owned) : json_text(g_bytes_get_data(owned, NULL), g_bytes_get_size(owned));
+    return base64 ? json_base64(owned) : json_bytes(owned);
 }
 
 static GBytes *read_blob(struct db *db, const char *hex)
@@ -140,18 +140,20 @@ static json_t *small_fields(const struct config *config, const json_t *record, c
     json_t *all = run ? run_columns_to_json(run) : json_object();
     json_object_update(all, json_object_get(record, "attributes"));
     json_object_update_new(
-        all, json_pack("{sO so si so so so so so so sO sO s{sO ss} sb sb sb}", "token",
-                       json_object_get(record, "alias"), "status", judge0_status(status), "status_id", status,
-                       "time", seconds(shown->task_clock_ns), "wall_time", seconds(shown->wall_ns), "memory",
-                       json_count(shown->peak_memory_bytes < 0 ? -1 : shown->peak_memory_bytes / 1024),
-                       "exit_code", json_count(shown->exit_code), "exit_signal", json_count(shown->signal),
-                       "message", stream(explained ? g_bytes_new(reason, strlen(reason)) : NULL, base64),
-                       "created_at", json_object_get(submission, "created_at"), "finished_at",
-                       json_object_get(submission, "finished_at"), "language", "id",
-                       json_object_get(all, "language_id"), "name",
-                       language ? language->name : get_text(submission, "language"), "enable_network", false,
-                       "enable_per_process_and_thread_time_limit", false,
-                       "enable_per_process_and_thread_memory_limit", false));
+        all,
+        json_pack("{sO so si so so so so so so sO sO s{sO ss} sb sb sb}", "token",
+                  json_object_get(record, "alias"), "status", judge0_status(status), "status_id", status,
+                  "time", seconds(shown->task_clock_ns), "wall_time", seconds(shown->wall_ns), "memory",
+                  json_integer_or_null(shown->peak_memory_bytes < 0 ? -1 : shown->peak_memory_bytes / 1024),
+                  "exit_code", json_integer_or_null(shown->exit_code), "exit_signal",
+                  json_integer_or_null(shown->signal), "message",
+                  stream(explained ? g_bytes_new(reason, strlen(reason)) : NULL, base64), "created_at",
+                  json_object_get(submission, "created_at"), "finished_at",
+                  json_object_get(submission, "finished_at"), "language", "id",
+                  json_object_get(all, "language_id"), "name",
+                  language ? language->name : get_text(submission, "language"), "enable_network", false,
+                  "enable_per_process_and_thread_time_limit", false,
+                  "enable_per_process_and_thread_memory_limit", false));
     return all;
 }
 
@@ -165,7 +167,7 @@ struct subject {
 static GBytes *large_field(const struct subject *subject, const char *name)
 {
     struct db *db = subject->db;
-    int64_t id = get_count(subject->record, "id");
+    int64_t id = get_integer(subject->record, "id");
     if (g_str_equal(name, "stdout") || g_str_equal(name, "stderr"))
         return runs_stream(db, subject->run, g_str_equal(name, "stderr"));
     if (g_str_equal(name, "compile_output"))
@@ -174,7 +176,7 @@ static GBytes *large_field(const struct subject *subject, const char *name)
         return submissions_source(db, id, &(struct token){.role = ROLE_ADMIN});
     if (!g_str_equal(name, "stdin") && !g_str_equal(name, "expected_output"))
         return NULL;
-    g_autoptr(Problem) problem = problems_load(subject->store, db, get_count(subject->record, "revision"));
+    g_autoptr(Problem) problem = problems_load(subject->store, db, get_integer(subject->record, "revision"));
     return problem ? read_blob(db, g_str_equal(name, "stdin") ? problem->tests[0].input
                                                               : problem->tests[0].answer)
                    : NULL;
@@ -183,8 +185,8 @@ static GBytes *large_field(const struct subject *subject, const char *name)
 json_t *judge0_describe(struct service *service, struct db *db, const json_t *record, const struct view *view)
 {
     json_auto_t *submission = service_annotate(
-        service, submissions_describe(db, get_count(record, "id"), &(struct token){.role = ROLE_ADMIN}));
-    g_autoptr(GArray) runs = runs_load(db, get_count(record, "judging"));
+        service, submissions_describe(db, get_integer(record, "id"), &(struct token){.role = ROLE_ADMIN}));
+    g_autoptr(GArray) runs = runs_load(db, get_integer(record, "judging"));
     if (!submission)
         return NULL;
     const struct run *run = deciding_run(submission, runs);

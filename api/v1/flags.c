@@ -11,7 +11,7 @@ json_t *list_flags(struct request *request, GError **error)
         {"state", .choice = &state, .choices = flag_state_names},
         {"kind", .choice = &kind, .choices = flag_kind_names},
         {"problem", .label = &filter.problem, .max = LABEL_MAX_BYTES},
-        {"submission", .count = &filter.submission, .max = ID_NUMBER_MAX},
+        {"submission", .integer = &filter.submission, .max = ID_NUMBER_MAX},
         {0},
     };
     if (!request_page(request, fields, 0, &page, error))
@@ -54,7 +54,7 @@ json_t *post_flag_review(struct request *request, GError **error)
     int64_t id = request_number(request, error);
     json_auto_t *decided = review(request, id, -1, error);
     for (size_t i = 0; i < json_array_size(decided); i++)
-        if (get_count(json_array_get(decided, i), "id") == id)
+        if (get_integer(json_array_get(decided, i), "id") == id)
             return json_incref(json_array_get(decided, i));
     return NULL;
 }

@@ -1,6 +1,6 @@
 /* The daemon and its machine. */
 #include "api/v1/handlers.h"
-#include "daemon/judge/findings.h"
+#include "daemon/judge/host_checks.h"
 #include "daemon/service/fleet.h"
 #include "daemon/store/runs.h"
 
@@ -28,7 +28,7 @@ json_t *get_findings(struct request *request, GError **error)
 {
     const struct judge *judge = request->service->judge;
     return json_pack("{so}", "findings",
-                     findings_list(&(struct inspection){"/", &judge->cores, &judge->sandbox.hello}));
+                     host_checks_run(&(struct inspection){"/", &judge->cores, &judge->sandbox.hello}));
 }
 
 json_t *get_conditions(struct request *request, GError **error)

@@ -24,9 +24,9 @@ static json_t *put_package(struct request *request, GError **error)
     struct package_options options = {0};
     int rank_by = -1;
     const struct field fields[] = {
-        {"cpu_ms", .count = &options.cpu_ms, .min = 1, .max = 600000},
-        {"memory_mib", .count = &options.memory_mib, .min = 4, .max = 65536},
-        {"repeats", .count = &options.repeats, .min = 1, .max = REPEATS_MAX},
+        {"cpu_ms", .integer = &options.cpu_ms, .min = 1, .max = 600000},
+        {"memory_mib", .integer = &options.memory_mib, .min = 4, .max = 65536},
+        {"repeats", .integer = &options.repeats, .min = 1, .max = REPEATS_MAX},
         {"rank_by", .choice = &rank_by, .choices = metric_names},
         {0},
     };
@@ -34,8 +34,8 @@ static json_t *put_package(struct request *request, GError **error)
     if (archive < 0)
         return NULL;
     options.rank_by = rank_by < 0 ? NULL : metric_names[rank_by];
-    g_auto(Lane) lane = lane_open(request->service->judge, BOX_SERVICE_CORE);
-    g_autoptr(Package) package = package_import(&lane, archive, &options, error);
+    g_auto(CoreContext) context = core_context_open(request->service->judge, BOX_SERVICE_CORE);
+    g_autoptr(Package) package = package_import(&context, archive, &options, error);
     json_t *summary =
         package ? service_put_problem(request->service, request->id, package->problem, error) : NULL;
     if (summary)

@@ -9,7 +9,7 @@ static json_t *start(struct request *request, const struct rejudge_order *order,
         service_is_ready(request->service, error) ? service_rejudge(request->service, order, error) : NULL;
     request->reply.status = 202;
     request->reply.location =
-        rejudge ? g_strdup_printf("/v1/rejudges/%" PRId64, get_count(rejudge, "id")) : NULL;
+        rejudge ? g_strdup_printf("/v1/rejudges/%" PRId64, get_integer(rejudge, "id")) : NULL;
     return rejudge;
 }
 
@@ -17,7 +17,7 @@ json_t *post_rejudge(struct request *request, GError **error)
 {
     struct rejudge_order order = {.submission = -1, .admin = &request->token};
     const struct field fields[] = {
-        {"submission", .count = &order.submission, .max = ID_NUMBER_MAX},
+        {"submission", .integer = &order.submission, .max = ID_NUMBER_MAX},
         {"problem", .label = &order.problem, .max = LABEL_MAX_BYTES},
         {"contest", .label = &order.contest, .max = LABEL_MAX_BYTES},
         {"stale_only", .flag = &order.stale_only},
@@ -40,8 +40,8 @@ struct leaders {
 static void take_leader(json_t *entry, void *pointer)
 {
     const struct leaders *leaders = pointer;
-    if (get_count(entry, "rank") <= leaders->top)
-        g_array_append_vals(leaders->ids, &(int64_t){get_count(entry, "submission")}, 1);
+    if (get_integer(entry, "rank") <= leaders->top)
+        g_array_append_vals(leaders->ids, &(int64_t){get_integer(entry, "submission")}, 1);
     json_decref(entry);
 }
 
@@ -54,8 +54,8 @@ json_t *post_remeasurement(struct request *request, GError **error)
     struct rejudge_order order = {
         .submission = -1, .leaders = ids, .repeats = FINAL_REPEATS, .admin = &request->token};
     const struct field fields[] = {
-        {"top", .count = &leaders.top, .min = 1, .max = LEADERS_MAX},
-        {"repeats", .count = &order.repeats, .min = 2, .max = REPEATS_MAX},
+        {"top", .integer = &leaders.top, .min = 1, .max = LEADERS_MAX},
+        {"repeats", .integer = &order.repeats, .min = 2, .max = REPEATS_MAX},
         {"contest", .label = &query.contest, .max = LABEL_MAX_BYTES},
         {0},
     };

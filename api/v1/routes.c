@@ -63,7 +63,7 @@ json_t *v1_complain(struct reply *reply, const GError *error)
     reply->type = "application/problem+json";
     return json_pack("{ss ss si so}", "type", "about:blank", "title",
                      MHD_get_reason_phrase_for(reply->status), "status", (int)reply->status, "detail",
-                     json_text(error->message, strlen(error->message)));
+                     json_text(error->message));
 }
 
 const struct dialect v1_dialect = {routes, NULL, v1_complain};

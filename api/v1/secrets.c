@@ -1,8 +1,8 @@
 /* Tokens, and the key that signs callbacks. */
 #include "api/v1/handlers.h"
 #include "daemon/base/log.h"
-#include "daemon/service/courier.h"
-#include "daemon/store/deliveries.h"
+#include "daemon/service/callback_sender.h"
+#include "daemon/store/callbacks.h"
 
 json_t *get_own_token(struct request *request, GError **error)
 {
@@ -48,7 +48,7 @@ json_t *delete_token(struct request *request, GError **error)
 
 json_t *list_callbacks(struct request *request, GError **error)
 {
-    json_t *list = request_list(request, deliveries_list, error);
-    json_object_set_new(list, "secret", json_string(courier_secret(request->service)));
+    json_t *list = request_list(request, callbacks_list, error);
+    json_object_set_new(list, "secret", json_string(callback_secret(request->service)));
     return list;
 }

@@ -44,7 +44,7 @@ json_t *post_submission(struct request *request, GError **error)
         {"callback_url", .label = &order.callback_url, .min = 1, .max = URL_MAX_BYTES},
         {0},
     };
-    if (!request_query(request, (const struct field[]){{"wait", .figure = &wait_s, .max = WAIT_MAX_S}, {0}},
+    if (!request_query(request, (const struct field[]){{"wait", .real = &wait_s, .max = WAIT_MAX_S}, {0}},
                        error) ||
         !check_key(order.idempotency_key, error))
         return NULL;
@@ -73,7 +73,7 @@ json_t *get_submission(struct request *request, GError **error)
     double wait_s = 0;
     int64_t id = request_number(request, error);
     if (id < 0 ||
-        !request_query(request, (const struct field[]){{"wait", .figure = &wait_s, .max = WAIT_MAX_S}, {0}},
+        !request_query(request, (const struct field[]){{"wait", .real = &wait_s, .max = WAIT_MAX_S}, {0}},
                        error))
         return NULL;
     json_auto_t *submission = describe(request, id, error);
@@ -105,7 +105,7 @@ json_t *list_runs(struct request *request, GError **error)
 {
     struct page page = {RUNS_LIMIT};
     int64_t id = request_number(request, error), judging = -1;
-    const struct field fields[] = {{"judging", .count = &judging, .max = ID_NUMBER_MAX}, {0}};
+    const struct field fields[] = {{"judging", .integer = &judging, .max = ID_NUMBER_MAX}, {0}};
     if (id < 0 || !request_page(request, fields, RUNS_LIMIT, &page, error))
         return NULL;
     struct db *db = request_read(request);
@@ -124,9 +124,8 @@ json_t *get_source(struct request *request, GError **error)
                       messages = submissions_compile_output(db, id);
     if (!db_end(db, error))
         return NULL;
-    return json_pack("{so so so}", "source",
-                     json_text(g_bytes_get_data(source, NULL), g_bytes_get_size(source)), "source_base64",
-                     json_base64(source), "compile_output_base64", json_base64(messages));
+    return json_pack("{so so so}", "source", json_bytes(source), "source_base64", json_base64(source),
+                     "compile_output_base64", json_base64(messages));
 }
 
 json_t *get_history(struct request *request, GError **error)

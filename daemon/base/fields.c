@@ -26,14 +26,14 @@ bool id_check(const char *what, const char *id, GError **error)
 static bool read_number(const struct field *field, const char *name, const json_t *value, GError **error)
 {
     double number = json_number_value(value);
-    if (!(field->count ? json_is_integer(value) : json_is_number(value)) || number < (double)field->min ||
+    if (!(field->integer ? json_is_integer(value) : json_is_number(value)) || number < (double)field->min ||
         number > (double)field->max)
         return error_set(error, ERROR_INVALID, "%s: must be %s from %" PRId64 " to %" PRId64, name,
-                         field->count ? "a whole number" : "a number", field->min, field->max);
-    if (field->count)
-        *field->count = json_integer_value(value);
+                         field->integer ? "a whole number" : "a number", field->min, field->max);
+    if (field->integer)
+        *field->integer = json_integer_value(value);
     else
-        *field->figure = number;
+        *field->real = number;
     return true;
 }
 
@@ -81,7 +81,7 @@ static bool read_field(const struct field *field, const char *name, json_t *valu
 {
     if (!value || json_is_null(value))
         return !field->required || error_set(error, ERROR_INVALID, "%s: is required", name);
-    if (field->count || field->figure)
+    if (field->integer || field->real)
         return read_number(field, name, value, error);
     if (field->array)
         return read_array(field, name, value, error);
@@ -124,7 +124,7 @@ void fields_coerce(json_t *object, const struct field *fields)
 {
     for (const struct field *field = fields; field->name; field++) {
         const char *text = get_text(object, field->name);
-        json_t *typed = text && (field->count || field->figure || field->flag)
+        json_t *typed = text && (field->integer || field->real || field->flag)
                             ? json_loads(text, JSON_DECODE_ANY, NULL)
                             : NULL;
         if (typed)

@@ -10,8 +10,8 @@
 struct field {
     const char *name;
     /* Exactly one target is set. Texts and values belong to the object. */
-    int64_t *count; /* from min to max */
-    double *figure; /* likewise */
+    int64_t *integer; /* from min to max */
+    double *real;     /* likewise */
     bool *flag;
     int *choice;        /* an index into choices */
     int64_t *time_us;   /* RFC 3339 */

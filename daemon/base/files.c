@@ -1,63 +1,12 @@
-/* OpenSSL's SHA-256 uses the processor's instructions for it. Its older interface needs no start-up. */
-#define OPENSSL_API_COMPAT 10101
-
 #include "daemon/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <openssl/sha.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
-
-static struct hash to_hex(const unsigned char digest[SHA256_DIGEST_LENGTH])
-{
-    struct hash hash;
-    sodium_bin2hex(hash.hex, sizeof hash.hex, digest, SHA256_DIGEST_LENGTH);
-    return hash;
-}
-
-static struct hash finish_hash(SHA256_CTX *state)
-{
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-    SHA256_Final(digest, state);
-    return to_hex(digest);
-}
-
-struct hash hash_bytes(const void *bytes, size_t size)
-{
-    SHA256_CTX state;
-    SHA256_Init(&state);
-    SHA256_Update(&state, bytes, size);
-    return finish_hash(&state);
-}
-
-bool hash_file(int fd, struct hash *ret_hash, GError **error)
-{
-    SHA256_CTX state;
-    SHA256_Init(&state);
-    unsigned char buffer[65536];
-    ssize_t size = 0;
-    for (off_t offset = 0; (size = pread(fd, buffer, sizeof buffer, offset)) > 0; offset += size)
-        SHA256_Update(&state, buffer, (size_t)size);
-    *ret_hash = finish_hash(&state);
-    return size == 0 || error_errno(error, "cannot read a file");
-}
-
-bool hash_is_valid(const char *hex)
-{
-    return hex && strlen(hex) == 64 && strspn(hex, "0123456789abcdef") == 64;
-}
-
-struct hash hash_random(void)
-{
-    unsigned char bytes[SHA256_DIGEST_LENGTH];
-    randombytes_buf(bytes, sizeof bytes);
-    return to_hex(bytes);
-}
 
 int64_t file_size(int fd)
 {

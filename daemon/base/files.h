@@ -1,22 +1,10 @@
-/* Whole files by descriptor, and their SHA-256. */
+/* Whole files by descriptor. */
 #pragma once
 
 #include "counters/sysfile.h"
-#include "daemon/base/error.h"
+#include "daemon/base/hash.h"
 
 #define MIB (INT64_C(1) << 20)
-
-struct hash {
-    char hex[65];
-};
-
-#define HASH_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
-
-struct hash hash_bytes(const void *bytes, size_t size);
-bool hash_file(int fd, struct hash *ret_hash, GError **error);
-bool hash_is_valid(const char *hex);
-/* A secret or a name that nobody can guess, as 64 hexadecimal digits. */
-struct hash hash_random(void);
 
 int64_t file_size(int fd);
 bool file_write(int fd, const void *bytes, size_t size, GError **error);

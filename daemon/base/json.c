@@ -3,27 +3,44 @@
 #include "daemon/base/text.h"
 
 #include <math.h>
-#include <sodium.h>
 
 enum { DEPTH_MAX = 16 };
 
-json_t *json_count(int64_t value)
+json_t *json_integer_or_null(int64_t value)
 {
     return value < 0 ? json_null() : json_integer(value);
 }
 
-json_t *json_figure(double value)
+json_t *json_real_or_null(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-json_t *json_text(const void *bytes, size_t size)
+static json_t *valid_string(const char *bytes, size_t size)
 {
     json_t *string = json_stringn(size ? bytes : "", size);
     if (string)
         return string;
     g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
     return json_string(text);
+}
+
+json_t *json_text(const char *text)
+{
+    return text ? valid_string(text, strlen(text)) : json_null();
+}
+
+json_t *json_bytes(GBytes *bytes)
+{
+    return valid_string(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+json_t *json_texts(char *const *texts)
+{
+    json_t *list = json_array();
+    for (; texts && *texts; texts++)
+        json_array_append_new(list, json_text(*texts));
+    return list;
 }
 
 json_t *json_base64(GBytes *bytes)
@@ -34,6 +51,8 @@ json_t *json_base64(GBytes *bytes)
 
 json_t *json_time(int64_t time_us)
 {
+    if (time_us < 0)
+        return json_null();
     time_t seconds = time_us / G_USEC_PER_SEC;
     struct tm utc;
     char text[32];
@@ -46,13 +65,13 @@ char *json_compact(const json_t *value)
     return json_dumps(value, JSON_FORMAT);
 }
 
-int64_t get_count(const json_t *object, const char *key)
+int64_t get_integer(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_integer(value) ? json_integer_value(value) : -1;
 }
 
-double get_figure(const json_t *object, const char *key)
+double get_real(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : NAN;
@@ -116,15 +135,22 @@ json_t *json_parse_object(const char *text, size_t size, size_t values_max, GErr
     return json_is_object(value) ? g_steal_pointer(&value) : NULL;
 }
 
+/* GLib's decoder skips what it does not know and needs the padding, so the text is checked and padded. */
 GBytes *base64_parse(const char *text, size_t size)
 {
-    size_t room = size / 4 * 3 + 3, length = 0;
-    g_autofree unsigned char *bytes = g_malloc(room);
-    /* With padding among the characters to pass over, it may be there or not. */
-    if (memchr(text, '\0', size) || sodium_base642bin(bytes, room, text, size, "= \t\r\n", &length, NULL,
-                                                      sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0)
+    g_autofree char *digits = g_malloc(size + 4);
+    size_t length = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (g_ascii_isalnum(text[i]) || text[i] == '+' || text[i] == '/')
+            digits[length++] = text[i];
+        else if (text[i] != '=' && !g_ascii_isspace(text[i]))
+            return NULL;
+    }
+    if (length % 4 == 1)
         return NULL;
-    return g_bytes_new_take(g_steal_pointer(&bytes), length);
+    g_strlcpy(digits + length, "==", (4 - length % 4) % 4 + 1);
+    void *bytes = g_base64_decode(digits, &length);
+    return g_bytes_new_take(bytes, length);
 }
 
 int64_t time_parse(const char *text)

@@ -6,19 +6,22 @@
 #include <jansson.h>
 #include <stdint.h>
 
-json_t *json_count(int64_t value);
-json_t *json_figure(double value);
-/* Any bytes as a string; what is not UTF-8 is replaced. */
-json_t *json_text(const void *bytes, size_t size);
+json_t *json_integer_or_null(int64_t value);
+json_t *json_real_or_null(double value);
+/* These make a string of any bytes, replacing what is not UTF-8. A NULL text gives JSON's null. */
+json_t *json_text(const char *text);
+json_t *json_bytes(GBytes *bytes);
+/* An array of the texts. `texts` may be NULL. */
+json_t *json_texts(char *const *texts);
 json_t *json_base64(GBytes *bytes);
-/* Microseconds since 1970 as RFC 3339. */
+/* Microseconds since 1970 as RFC 3339, or null for -1. */
 json_t *json_time(int64_t time_us);
 #define JSON_FORMAT (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10))
 char *json_compact(const json_t *value);
 
 /* Members of an object that we made ourselves. */
-int64_t get_count(const json_t *object, const char *key);
-double get_figure(const json_t *object, const char *key);
+int64_t get_integer(const json_t *object, const char *key);
+double get_real(const json_t *object, const char *key);
 const char *get_text(const json_t *object, const char *key);
 bool get_bool(const json_t *object, const char *key);
 bool json_has_text(const json_t *array, const char *text);

@@ -114,10 +114,10 @@ static bool describe_failure(const struct config *config, const struct execution
 }
 
 /* Sets the build's messages, and its failure or artifact. Without `product`, the artifact is empty. */
-static bool run_compiler(struct lane *lane, struct build *build, char *const *words, const char *product,
-                         int prepared, GError **error)
+static bool run_compiler(struct core_context *context, struct build *build, char *const *words,
+                         const char *product, int prepared, GError **error)
 {
-    const struct config *config = lane->judge->config;
+    const struct config *config = context->judge->config;
     const struct limits limits = {config->compile_cpu_ms, 5 * config->compile_cpu_ms + 60000,
                                   config->compile_memory_mib, ARTIFACT_MAX_MIB, COMPILER_PROCESSES};
     g_auto(Command) command = command_expand(build, words, &limits);
@@ -128,7 +128,7 @@ static bool run_compiler(struct lane *lane, struct build *build, char *const *wo
     g_auto(Execution) compiler = EXECUTION_INIT;
     compiler.output.kept_max = MESSAGES_KEPT_BYTES;
     compiler.output.size_max = MESSAGES_MAX_MIB * MIB;
-    if (!execution_run(&compiler, &lane->service, &command.spec, error) ||
+    if (!execution_run(&compiler, &context->service, &command.spec, error) ||
         !describe_failure(config, &compiler, &build->failure, error))
         return false;
     g_bytes_unref(build->messages);
@@ -148,7 +148,7 @@ static struct hash cache_key(const struct build *build, char **words, const char
         build->language->environment ? g_strjoinv("\n", build->language->environment) : NULL;
     g_autofree char *text = g_strjoin("\n", part, build->toolchain, build->source_hash.hex, build->main,
                                       command, environment, NULL);
-    return hash_bytes(text, strlen(text));
+    return hash_text(text);
 }
 
 static bool cache_store(struct judge *judge, const char *key, int fd, GError **error)
@@ -164,16 +164,16 @@ static int cache_open(const char *key)
     return blob_touch(CACHE_FOLDER, key) ? blob_open(CACHE_FOLDER, key, NULL) : -1;
 }
 
-static int prepare(struct lane *lane, const struct build *build, GError **error);
+static int prepare(struct core_context *context, const struct build *build, GError **error);
 
 /* Takes the artifact and messages from the cache, or makes them and puts them there. */
 // NOLINTNEXTLINE(misc-no-recursion): a compiler may need what `prepare` makes, which needs nothing
-static bool make(struct lane *lane, struct build *build, char **words, const char *product, bool cached,
-                 GError **error)
+static bool make(struct core_context *context, struct build *build, char **words, const char *product,
+                 bool cached, GError **error)
 {
-    struct judge *judge = lane->judge;
+    struct judge *judge = context->judge;
     struct hash key = cache_key(build, words, "artifact"), messages_key = cache_key(build, words, "messages");
-    judge_claim(judge, key.hex);
+    judge_lock_key(judge, key.hex);
     bool made = true;
     build->artifact = cached ? cache_open(key.hex) : -1;
     if (build->artifact >= 0) {
@@ -182,8 +182,8 @@ static bool make(struct lane *lane, struct build *build, char **words, const cha
         build->messages = file_read(messages, MESSAGES_KEPT_BYTES);
     } else {
         g_autoptr(GError) fault = NULL;
-        auto_close int prepared = words == build->language->compile ? prepare(lane, build, &fault) : -1;
-        made = !fault && run_compiler(lane, build, words, product, prepared, &fault);
+        auto_close int prepared = words == build->language->compile ? prepare(context, build, &fault) : -1;
+        made = !fault && run_compiler(context, build, words, product, prepared, &fault);
         size_t size = g_bytes_get_size(build->messages);
         if (made && cached && !build->failure) {
             auto_close int messages =
@@ -194,7 +194,7 @@ static bool make(struct lane *lane, struct build *build, char **words, const cha
         if (!made)
             g_propagate_error(error, g_steal_pointer(&fault));
     }
-    judge_release(judge, key.hex);
+    judge_unlock_key(judge, key.hex);
     return made;
 }
 
@@ -209,7 +209,7 @@ static bool wants_prepared(const struct build *build)
 
 /* What the language makes once for all its compilations, such as a precompiled header. -1 for nothing. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static int prepare(struct lane *lane, const struct build *build, GError **error)
+static int prepare(struct core_context *context, const struct build *build, GError **error)
 {
     const struct language *language = build->language;
     if (!wants_prepared(build))
@@ -218,8 +218,8 @@ static int prepare(struct lane *lane, const struct build *build, GError **error)
     text = g_str_equal(text, "builtin:JarBuilder.java") ? jar_builder_source : text;
     g_autoptr(GBytes) source = g_bytes_new_static(text, strlen(text));
     g_autoptr(Build) preparation = build_new(language, build->toolchain);
-    if (!gather_sources(lane->judge, preparation, &(struct program){.source = source}, error) ||
-        !make(lane, preparation, language->prepare, "prepared", true, error))
+    if (!gather_sources(context->judge, preparation, &(struct program){.source = source}, error) ||
+        !make(context, preparation, language->prepare, "prepared", true, error))
         return -1;
     if (preparation->failure)
         g_set_error(error, ERROR_DOMAIN, ERROR_INTERNAL, "preparing %s failed: %s: %.500s", language->id,
@@ -238,12 +238,12 @@ static bool load_executable(struct build *build, int from, GError **error)
     return build->artifact >= 0;
 }
 
-static bool finish(struct lane *lane, struct build *build, const struct program *program, bool cached,
-                   GError **error)
+static bool finish(struct core_context *context, struct build *build, const struct program *program,
+                   bool cached, GError **error)
 {
     const struct language *language = build->language;
-    if (!gather_sources(lane->judge, build, program, error) ||
-        (language->compile && !make(lane, build, language->compile, language->artifact, cached, error)))
+    if (!gather_sources(context->judge, build, program, error) ||
+        (language->compile && !make(context, build, language->compile, language->artifact, cached, error)))
         return false;
     if (build->failure)
         return true;
@@ -260,20 +260,20 @@ static bool finish(struct lane *lane, struct build *build, const struct program 
     return !language->run || add_file(build, language->artifact, file_reopen(build->artifact, error));
 }
 
-struct build *build_untested(struct lane *lane, const struct language *language, const char *version,
-                             const struct program *program, GError **error)
+struct build *build_untested(struct core_context *context, const struct language *language,
+                             const char *version, const struct program *program, GError **error)
 {
     g_autoptr(Build) build = build_new(language, version);
-    return finish(lane, build, program, false, error) ? g_steal_pointer(&build) : NULL;
+    return finish(context, build, program, false, error) ? g_steal_pointer(&build) : NULL;
 }
 
-struct build *build_program(struct lane *lane, const struct program *program, GError **error)
+struct build *build_program(struct core_context *context, const struct program *program, GError **error)
 {
-    const struct toolchain *toolchain = toolchain_require(lane->judge, program->language, error);
+    const struct toolchain *toolchain = toolchain_require(context->judge, program->language, error);
     if (!toolchain)
         return NULL;
     g_autoptr(Build) build = build_new(toolchain->language, toolchain->version);
-    return finish(lane, build, program, true, error) ? g_steal_pointer(&build) : NULL;
+    return finish(context, build, program, true, error) ? g_steal_pointer(&build) : NULL;
 }
 
 struct build *build_of_executable(int fd, GError **error)

@@ -18,10 +18,10 @@ struct build {
 };
 
 /* Fails only if we are at fault; a program that does not compile gives a build with a failure. */
-struct build *build_program(struct lane *lane, const struct program *program, GError **error);
+struct build *build_program(struct core_context *context, const struct program *program, GError **error);
 /* The same for a language that has not been self-tested; the cache is not used. */
-struct build *build_untested(struct lane *lane, const struct language *language, const char *version,
-                             const struct program *program, GError **error);
+struct build *build_untested(struct core_context *context, const struct language *language,
+                             const char *version, const struct program *program, GError **error);
 /* One of our own programs. */
 struct build *build_of_executable(int fd, GError **error);
 void build_free(struct build *build);

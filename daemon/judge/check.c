@@ -1,5 +1,5 @@
 /* Deciding whether the output is right: by our own rules, or by the problem's program in a box of its own. */
-#include "daemon/judge/trial.h"
+#include "daemon/judge/test_run.h"
 
 #include "counters/clock.h"
 
@@ -10,20 +10,20 @@ enum { VALIDATOR_ACCEPTS = 42, VALIDATOR_REJECTS = 43, MESSAGE_KEPT_BYTES = 2000
 /* How long a validator gets to reject what a submission wrote before it crashed. */
 #define LAST_WORD_NS (200 * NS_PER_MS)
 
-static bool start_checker(const struct trial *trial, const struct trial_files *files, int input, int output,
-                          struct execution *checker, GError **error)
+static bool start_checker(const struct test_run *test_run, const struct test_files *files, int input,
+                          int output, struct execution *checker, GError **error)
 {
-    const struct problem *problem = trial->problem;
+    const struct problem *problem = test_run->problem;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (problem->checker == CHECKER_TESTLIB)
         g_strv_builder_add_many(builder, "/dev/fd/3", "/dev/stdin", "/dev/fd/4", NULL);
     else
         g_strv_builder_add_many(builder, "/dev/fd/3", "/dev/fd/4", "/tmp/", NULL);
-    g_strv_builder_addv(builder, (const char **)problem->tests[trial->attempt.test_index].flags);
+    g_strv_builder_addv(builder, (const char **)problem->tests[test_run->attempt.test_index].flags);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
 
     g_auto(Command) command =
-        command_to_run(trial->checker, &problem->checker_limits, (const char *const *)arguments);
+        command_to_run(test_run->checker, &problem->checker_limits, (const char *const *)arguments);
     struct box_spec *spec = &command.spec;
     spec->options |= BOX_KEEP_SCRATCH;
     spec->streams[0] = input;
@@ -32,7 +32,7 @@ static bool start_checker(const struct trial *trial, const struct trial_files *f
     spec->streams[spec->stream_count++] = files->answer;
     checker->output.size_max = INT64_MAX;
     checker->errors.kept_max = MESSAGE_KEPT_BYTES;
-    return execution_start(checker, &trial->lane->service, spec, error);
+    return execution_start(checker, &test_run->context->service, spec, error);
 }
 
 static char *checker_message(const struct execution *checker)
@@ -51,14 +51,14 @@ static bool checker_rejects(const struct problem *problem, const struct executio
     return code == VALIDATOR_REJECTS;
 }
 
-static bool take_checkers_word(const struct trial *trial, const struct execution *checker, struct run *run,
-                               GError **error)
+static bool take_checkers_word(const struct test_run *test_run, const struct execution *checker,
+                               struct run *run, GError **error)
 {
     const struct box_result *result = &checker->result;
     g_autofree char *message = checker_message(checker);
-    if (checker_rejects(trial->problem, checker)) {
+    if (checker_rejects(test_run->problem, checker)) {
         run_reject(run, CAUSE_WRONG_OUTPUT, "the checker rejected it");
-    } else if (result->exit_code != (trial->problem->checker == CHECKER_TESTLIB ? 0 : VALIDATOR_ACCEPTS)) {
+    } else if (result->exit_code != (test_run->problem->checker == CHECKER_TESTLIB ? 0 : VALIDATOR_ACCEPTS)) {
         g_autofree char *how =
             result->end == BOX_CPU_LIMIT || result->end == BOX_WALL_LIMIT ? g_strdup("ran out of time")
             : result->out_of_memory                                       ? g_strdup("ran out of memory")
@@ -67,30 +67,30 @@ static bool take_checkers_word(const struct trial *trial, const struct execution
             : result->signal > 0 ? g_strdup_printf("was killed by signal %d", result->signal)
                                  : g_strdup_printf("ended with exit code %d", result->exit_code);
         return error_set(error, ERROR_INTERNAL, "the checker %s on test '%s'%s%s", how,
-                         trial->problem->tests[trial->attempt.test_index].name, *message ? ": " : "",
+                         test_run->problem->tests[test_run->attempt.test_index].name, *message ? ": " : "",
                          message);
     }
     run->checker_message = *message ? g_steal_pointer(&message) : NULL;
     return true;
 }
 
-bool check_output(const struct trial *trial, const struct trial_files *files, const struct capture *output,
-                  struct run *run, GError **error)
+bool check_output(const struct test_run *test_run, const struct test_files *files,
+                  const struct capture *output, struct run *run, GError **error)
 {
-    const struct problem *problem = trial->problem;
+    const struct problem *problem = test_run->problem;
     if (problem->checker == CHECKER_NONE ||
-        (!trial->checker && output->size == 0 && file_size(files->answer) == 0))
+        (!test_run->checker && output->size == 0 && file_size(files->answer) == 0))
         return true;
     auto_close int written = capture_open(output, error);
     if (written < 0)
         return false;
-    if (trial->checker) {
+    if (test_run->checker) {
         g_auto(Execution) checker = EXECUTION_INIT;
-        return start_checker(trial, files, written, STREAM_CAPTURED, &checker, error) &&
-               execution_wait(&checker, NULL, 0, error) && take_checkers_word(trial, &checker, run, error);
+        return start_checker(test_run, files, written, STREAM_CAPTURED, &checker, error) &&
+               execution_wait(&checker, NULL, 0, error) && take_checkers_word(test_run, &checker, run, error);
     }
     char difference[DIFFERENCE_MAX];
-    const struct token_rules *rules = &problem->tests[trial->attempt.test_index].rules;
+    const struct token_rules *rules = &problem->tests[test_run->attempt.test_index].rules;
     enum comparison comparison = problem->checker == CHECKER_LINES
                                      ? lines_compare(written, files->answer, difference)
                                      : tokens_compare(written, files->answer, rules, difference);
@@ -121,7 +121,7 @@ static void hang_up(struct execution *survivor, int *its_input, int *its_output)
     survivor->output.kept_max = 0;
 }
 
-bool interact(const struct trial *trial, const struct trial_files *files, struct box_spec *spec,
+bool interact(const struct test_run *test_run, const struct test_files *files, struct box_spec *spec,
               struct execution *submission, struct run *run, GError **error)
 {
     __attribute__((cleanup(wiring_close))) struct wiring wiring = {{-1, -1}, {-1, -1}};
@@ -130,8 +130,8 @@ bool interact(const struct trial *trial, const struct trial_files *files, struct
         return false;
     spec->streams[0] = wiring.replies[0];
     spec->streams[1] = wiring.questions[1];
-    if (!start_checker(trial, files, wiring.questions[0], wiring.replies[1], &validator, error) ||
-        !execution_start(submission, &trial->lane->measuring, spec, error) ||
+    if (!start_checker(test_run, files, wiring.questions[0], wiring.replies[1], &validator, error) ||
+        !execution_start(submission, &test_run->context->measuring, spec, error) ||
         !execution_wait(submission, &validator, 0, error))
         return false;
 
@@ -142,21 +142,21 @@ bool interact(const struct trial *trial, const struct trial_files *files, struct
         else
             sandbox_cancel(submission->box);
         return execution_wait(submission, NULL, 0, error) &&
-               take_checkers_word(trial, &validator, run, error) &&
-               (!accepted || verdict_from_evidence(trial, submission, run, error));
+               take_checkers_word(test_run, &validator, run, error) &&
+               (!accepted || verdict_from_evidence(test_run, submission, run, error));
     }
 
-    if (!verdict_from_evidence(trial, submission, run, error))
+    if (!verdict_from_evidence(test_run, submission, run, error))
         return false;
     if (run->verdict == VERDICT_AC) {
         hang_up(&validator, &wiring.questions[1], &wiring.replies[0]);
         return execution_wait(&validator, NULL, 0, error) &&
-               take_checkers_word(trial, &validator, run, error);
+               take_checkers_word(test_run, &validator, run, error);
     }
     /* The validator has not seen the end of its input, so a rejection now is of something written earlier. */
     if (run->verdict == VERDICT_RTE &&
         !execution_wait(&validator, NULL, clock_ns(CLOCK_MONOTONIC) + LAST_WORD_NS, error))
         return false;
-    return validator.box >= 0 || !checker_rejects(trial->problem, &validator) ||
-           take_checkers_word(trial, &validator, run, error);
+    return validator.box >= 0 || !checker_rejects(test_run->problem, &validator) ||
+           take_checkers_word(test_run, &validator, run, error);
 }

@@ -11,7 +11,7 @@ enum { PIPE_BYTES = 512 * 1024 };
 
 /* A reader that sleeps on the pipe costs the writer a wake-up for each write, so between reads we nap. */
 #define NAP_NS (150 * NS_PER_US)
-/* The keeper enforces the limits; this only keeps a stuck one from hanging its lane. */
+/* The keeper enforces the limits; this only keeps a stuck one from hanging its context. */
 #define KEEPER_GRACE_NS (60 * NS_PER_S)
 
 struct box_limits box_limits_of(const struct limits *limits)

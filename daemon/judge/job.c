@@ -1,7 +1,7 @@
 #include "daemon/judge/job.h"
 
 #include "counters/clock.h"
-#include "daemon/judge/trial.h"
+#include "daemon/judge/test_run.h"
 
 #define TURN_NS (500 * NS_PER_MS)
 
@@ -28,7 +28,7 @@ struct outcome *outcome_of_fault(const struct job *job, const GError *fault)
 {
     struct outcome *outcome = outcome_new(job->judging, job->step);
     outcome->fault = g_utf8_make_valid(fault->message, -1);
-    outcome->passing = error_code(fault) == ERROR_DISK_FULL || error_code(fault) == ERROR_UNAVAILABLE;
+    outcome->transient = error_code(fault) == ERROR_DISK_FULL || error_code(fault) == ERROR_UNAVAILABLE;
     return outcome;
 }
 
@@ -44,13 +44,13 @@ void outcome_free(struct outcome *outcome)
     g_free(outcome);
 }
 
-static struct build *build_submission(struct lane *lane, const struct job *job, struct outcome *outcome,
-                                      GError **error)
+static struct build *build_submission(struct core_context *context, const struct job *job,
+                                      struct outcome *outcome, GError **error)
 {
     json_auto_t *files = job->files ? json_copy(job->files) : json_object();
     json_object_update(files, problem_included_files(job->problem, job->language));
     struct build *build =
-        build_program(lane, &(struct program){job->language, job->source, job->main, files}, error);
+        build_program(context, &(struct program){job->language, job->source, job->main, files}, error);
     if (build) {
         outcome->compile_failure = g_strdup(build->failure);
         outcome->compile_output = g_bytes_ref(build->messages);
@@ -59,37 +59,37 @@ static struct build *build_submission(struct lane *lane, const struct job *job, 
     return build;
 }
 
-static bool build_checker(struct lane *lane, const struct problem *problem, struct build **ret_build,
-                          GError **error)
+static bool build_checker(struct core_context *context, const struct problem *problem,
+                          struct build **ret_build, GError **error)
 {
     if (problem->checker < CHECKER_VALIDATOR)
         return true;
-    *ret_build = build_program(lane, &problem->checker_program, error);
+    *ret_build = build_program(context, &problem->checker_program, error);
     return *ret_build &&
            (!(*ret_build)->failure ||
             error_set(error, ERROR_INTERNAL, "the checker does not build: %s", (*ret_build)->failure));
 }
 
-static bool make_runs(struct lane *lane, const struct job *job, const struct build *submission,
+static bool make_runs(struct core_context *context, const struct job *job, const struct build *submission,
                       struct outcome *outcome, GError **error)
 {
     g_autoptr(Build) checker = NULL;
     struct hash identity;
     const struct attempt *first = (const struct attempt *)job->attempts->data;
     bool opening = job->attempts->len > 0 && first->test_index == 0 && first->repeat == 0;
-    if (!build_checker(lane, job->problem, &checker, error) ||
+    if (!build_checker(context, job->problem, &checker, error) ||
         (opening && !build_identity(submission, &identity, error)))
         return false;
     outcome->identity = opening ? g_strdup(identity.hex) : NULL;
-    outcome->machine_class = g_strdup(lane->judge->machine_class);
+    outcome->machine_class = g_strdup(context->judge->machine_class);
 
     int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + TURN_NS;
     for (guint i = 0; i < job->attempts->len && (i == 0 || clock_ns(CLOCK_MONOTONIC) < until_ns); i++) {
-        struct trial trial = {lane, job->problem, submission, checker,
-                              g_array_index(job->attempts, struct attempt, i)};
+        struct test_run test_run = {context, job->problem, submission, checker,
+                                    g_array_index(job->attempts, struct attempt, i)};
         struct run run;
         /* Runs that were made are kept; a fault that lasts shows again at the start of the next step. */
-        if (!trial_run(&trial, &run, i == 0 ? error : NULL))
+        if (!test_run_execute(&test_run, &run, i == 0 ? error : NULL))
             return i > 0;
         g_array_append_val(outcome->runs, run);
         if (run.verdict != VERDICT_AC && job->problem->stop_on_failure)
@@ -98,28 +98,28 @@ static bool make_runs(struct lane *lane, const struct job *job, const struct bui
     return true;
 }
 
-static struct outcome *carry_out(struct lane *lane, const struct job *job, bool run)
+static struct outcome *carry_out(struct core_context *context, const struct job *job, bool run)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Outcome) outcome = outcome_new(job->judging, job->step);
-    g_autoptr(Build) fresh = job->built ? NULL : build_submission(lane, job, outcome, &error);
+    g_autoptr(Build) fresh = job->built ? NULL : build_submission(context, job, outcome, &error);
     const struct build *submission = job->built ? job->built : fresh;
     if (submission && !submission->failure && run)
-        make_runs(lane, job, submission, outcome, &error);
+        make_runs(context, job, submission, outcome, &error);
     if (!error)
         return g_steal_pointer(&outcome);
     struct outcome *failed = outcome_of_fault(job, error);
-    failed->passing |= sandbox_is_gone(&lane->judge->sandbox);
+    failed->transient |= sandbox_is_gone(&context->judge->sandbox);
     return failed;
 }
 
-struct outcome *job_build(struct lane *lane, const struct job *job)
+struct outcome *job_build(struct core_context *context, const struct job *job)
 {
-    g_autoptr(Outcome) outcome = carry_out(lane, job, false);
+    g_autoptr(Outcome) outcome = carry_out(context, job, false);
     return outcome->fault || outcome->compile_failure ? g_steal_pointer(&outcome) : NULL;
 }
 
-struct outcome *job_run(struct lane *lane, const struct job *job)
+struct outcome *job_run(struct core_context *context, const struct job *job)
 {
-    return carry_out(lane, job, true);
+    return carry_out(context, job, true);
 }

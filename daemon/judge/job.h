@@ -21,8 +21,8 @@ struct job {
 
 struct outcome {
     int64_t judging, step;
-    char *fault;  /* ours: the step is tried again */
-    bool passing; /* the fault will pass, and does not count against the judging */
+    char *fault;    /* ours: the step is tried again */
+    bool transient; /* the fault will pass, and does not count against the judging */
     char *compile_failure;
     GBytes *compile_output;
     char *toolchain, *identity, *machine_class;
@@ -40,6 +40,6 @@ typedef struct outcome Outcome;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
 
 /* Builds only, which leaves the program in the cache. Returns NULL unless that ends the step. */
-struct outcome *job_build(struct lane *lane, const struct job *job);
+struct outcome *job_build(struct core_context *context, const struct job *job);
 /* Stops after half a second of runs, so that others get their turn; the rest is due in the next step. */
-struct outcome *job_run(struct lane *lane, const struct job *job);
+struct outcome *job_run(struct core_context *context, const struct job *job);

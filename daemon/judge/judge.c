@@ -165,18 +165,17 @@ json_t *judge_describe(struct judge *judge)
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
     return json_pack("{ss ss so sb ss so so sb sb sb sb si so so s{so so so}}", "machine", judge->machine,
-                     "machine_class", judge->machine_class, "cpu",
-                     json_text(hello->model.name, strlen(hello->model.name)), "virtual_machine",
-                     hello->model.virtual_machine, "cycles_source", cycles_source_names[judge->cycles_source],
-                     "cores", cpu_list(&judge->cores.measuring), "service_cores",
-                     cpu_list(&judge->cores.service), "isolated", judge->cores.isolated, "shared",
-                     judge->cores.shared, "siblings_empty", judge->cores.siblings_empty, "probing",
+                     "machine_class", judge->machine_class, "cpu", json_text(hello->model.name),
+                     "virtual_machine", hello->model.virtual_machine, "cycles_source",
+                     cycles_source_names[judge->cycles_source], "cores", cpu_list(&judge->cores.measuring),
+                     "service_cores", cpu_list(&judge->cores.service), "isolated", judge->cores.isolated,
+                     "shared", judge->cores.shared, "siblings_empty", judge->cores.siblings_empty, "probing",
                      hello->probing, "cgroup_version", hello->cgroup_version, "counters", counters, "metrics",
                      metrics, "baseline", "avg_ghz", usual(judge, SIGNAL_AVG_GHZ), "issue_width",
                      usual(judge, SIGNAL_ISSUE_WIDTH), "memory_latency_ns", usual(judge, SIGNAL_MEMORY_NS));
 }
 
-void judge_claim(struct judge *judge, const char *key)
+void judge_lock_key(struct judge *judge, const char *key)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
     while (g_hash_table_contains(judge->work, key))
@@ -184,7 +183,7 @@ void judge_claim(struct judge *judge, const char *key)
     g_hash_table_add(judge->work, g_strdup(key));
 }
 
-void judge_release(struct judge *judge, const char *key)
+void judge_unlock_key(struct judge *judge, const char *key)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
     g_hash_table_remove(judge->work, key);
@@ -204,26 +203,26 @@ void judge_cache_grew(struct judge *judge, int64_t bytes)
         blobs_trim(CACHE_FOLDER, limit - slack, 0, NULL, NULL);
 }
 
-struct lane lane_open(struct judge *judge, int core)
+struct core_context core_context_open(struct judge *judge, int core)
 {
-    struct lane lane = {.judge = judge,
-                        .measuring = sandbox_slot(&judge->sandbox, core),
-                        .service = sandbox_slot(&judge->sandbox, BOX_SERVICE_CORE),
-                        .ambient.throttle_count = -1};
+    struct core_context context = {.judge = judge,
+                                   .measuring = sandbox_slot(&judge->sandbox, core),
+                                   .service = sandbox_slot(&judge->sandbox, BOX_SERVICE_CORE),
+                                   .ambient.throttle_count = -1};
     auto_close int sys = open_sys();
     if (core != BOX_SERVICE_CORE)
-        lane.ambient = ambient_open(sys, core, !judge_counts(judge, EVENT_ONE_THREAD_ACTIVE));
-    return lane;
+        context.ambient = ambient_open(sys, core, !judge_counts(judge, EVENT_ONE_THREAD_ACTIVE));
+    return context;
 }
 
-void lane_rest(struct lane *lane)
+void core_context_rest(struct core_context *context)
 {
-    sandbox_slot_rest(&lane->measuring);
-    sandbox_slot_rest(&lane->service);
+    sandbox_slot_rest(&context->measuring);
+    sandbox_slot_rest(&context->service);
 }
 
-void lane_close(struct lane *lane)
+void core_context_close(struct core_context *context)
 {
-    lane_rest(lane);
-    ambient_close(&lane->ambient);
+    core_context_rest(context);
+    ambient_close(&context->ambient);
 }

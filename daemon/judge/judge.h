@@ -43,13 +43,13 @@ bool judge_measures(const struct judge *judge, enum metric metric);
 json_t *judge_describe(struct judge *judge);
 
 /* Keeps two threads from doing the work named `key` at once. */
-void judge_claim(struct judge *judge, const char *key);
-void judge_release(struct judge *judge, const char *key);
+void judge_lock_key(struct judge *judge, const char *key);
+void judge_unlock_key(struct judge *judge, const char *key);
 /* Keeps the cache within its size after `bytes` were added. */
 void judge_cache_grew(struct judge *judge, int64_t bytes);
 
 /* One thread's boxes: a slot on its core for submissions, and one for compilers and checkers. */
-struct lane {
+struct core_context {
     struct judge *judge;
     struct sandbox_slot measuring, service;
     struct ambient_source ambient;
@@ -57,9 +57,9 @@ struct lane {
 };
 
 /* With BOX_SERVICE_CORE, programs run but are not measured. */
-struct lane lane_open(struct judge *judge, int core);
+struct core_context core_context_open(struct judge *judge, int core);
 /* Gives up the prepared boxes, so that an idle daemon holds none. */
-void lane_rest(struct lane *lane);
-void lane_close(struct lane *lane);
-typedef struct lane Lane;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lane, lane_close)
+void core_context_rest(struct core_context *context);
+void core_context_close(struct core_context *context);
+typedef struct core_context CoreContext;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CoreContext, core_context_close)

@@ -14,13 +14,13 @@ void toolchain_free(struct toolchain *toolchain)
 }
 
 /* Returns what the command printed. If it did not end well, the toolchain's fault says so. */
-static char *output_of(struct lane *lane, struct command *command, const char *step,
+static char *output_of(struct core_context *context, struct command *command, const char *step,
                        struct toolchain *toolchain, GError **error)
 {
     g_auto(Execution) execution = EXECUTION_INIT;
     execution.output.kept_max = execution.output.size_max = ERRORS_KEPT_BYTES;
     command->spec.streams[2] = STREAM_AS_OUTPUT;
-    if (!execution_run(&execution, &lane->service, &command->spec, error))
+    if (!execution_run(&execution, &context->service, &command->spec, error))
         return NULL;
     const struct box_result *result = &execution.result;
     g_autoptr(GBytes) bytes = capture_bytes(&execution.output, 500);
@@ -36,7 +36,7 @@ static char *output_of(struct lane *lane, struct command *command, const char *s
     return output;
 }
 
-static bool read_version(struct lane *lane, struct toolchain *toolchain, GError **error)
+static bool read_version(struct core_context *context, struct toolchain *toolchain, GError **error)
 {
     const struct language *language = toolchain->language;
     if (!language->version) {
@@ -47,19 +47,19 @@ static bool read_version(struct lane *lane, struct toolchain *toolchain, GError 
     const struct build nothing = {.language = language, .sources = no_sources};
     g_auto(Command) command = command_expand(&nothing, language->version, &test_limits);
     command.spec.options = BOX_LENIENT;
-    toolchain->version = output_of(lane, &command, "asking for the version", toolchain, error);
+    toolchain->version = output_of(context, &command, "asking for the version", toolchain, error);
     if (toolchain->version)
         toolchain->version[strcspn(toolchain->version, "\n")] = '\0';
     return toolchain->version != NULL;
 }
 
-static bool add_two_numbers(struct lane *lane, struct toolchain *toolchain, GError **error)
+static bool add_two_numbers(struct core_context *context, struct toolchain *toolchain, GError **error)
 {
     const struct language *language = toolchain->language;
     g_autoptr(GBytes) source = g_bytes_new_static(language->self_test, strlen(language->self_test));
     g_autoptr(GError) fault = NULL;
     g_autoptr(Build) build =
-        build_untested(lane, language, toolchain->version, &(struct program){.source = source}, &fault);
+        build_untested(context, language, toolchain->version, &(struct program){.source = source}, &fault);
     if (fault && error_code(fault) == ERROR_DISK_FULL) {
         g_propagate_error(error, g_steal_pointer(&fault));
         return false;
@@ -76,7 +76,8 @@ static bool add_two_numbers(struct lane *lane, struct toolchain *toolchain, GErr
     auto_close int numbers = file_in_memory("19 23\n", 6, error),
                    input = numbers < 0 ? -1 : file_reopen(numbers, error);
     command.spec.streams[0] = input;
-    g_autofree char *output = input < 0 ? NULL : output_of(lane, &command, "the self-test", toolchain, error);
+    g_autofree char *output =
+        input < 0 ? NULL : output_of(context, &command, "the self-test", toolchain, error);
     if (output && !toolchain->fault && !g_str_has_suffix(output, "42"))
         toolchain->fault = g_strdup_printf("the self-test printed '%s' for 19 + 23", output);
     return output != NULL;
@@ -84,11 +85,11 @@ static bool add_two_numbers(struct lane *lane, struct toolchain *toolchain, GErr
 
 static struct toolchain *test_toolchain(struct judge *judge, const struct language *language, GError **error)
 {
-    g_auto(Lane) lane = lane_open(judge, BOX_SERVICE_CORE);
+    g_auto(CoreContext) context = core_context_open(judge, BOX_SERVICE_CORE);
     struct toolchain *toolchain = g_new0(struct toolchain, 1);
     toolchain->language = language;
-    if (!read_version(&lane, toolchain, error) ||
-        (!toolchain->fault && language->self_test && !add_two_numbers(&lane, toolchain, error))) {
+    if (!read_version(&context, toolchain, error) ||
+        (!toolchain->fault && language->self_test && !add_two_numbers(&context, toolchain, error))) {
         toolchain_free(toolchain);
         return NULL;
     }
@@ -108,13 +109,13 @@ const struct toolchain *toolchain_get(struct judge *judge, const struct language
     struct toolchain *toolchain = look_up(judge, language->id);
     if (toolchain)
         return toolchain;
-    judge_claim(judge, language->id);
+    judge_lock_key(judge, language->id);
     toolchain = look_up(judge, language->id);
     if (!toolchain && (toolchain = test_toolchain(judge, language, error))) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
         g_hash_table_insert(judge->toolchains, language->id, toolchain);
     }
-    judge_release(judge, language->id);
+    judge_unlock_key(judge, language->id);
     return toolchain;
 }
 
@@ -135,18 +136,18 @@ static json_t *word_list(char *const *words)
 {
     json_t *list = json_array();
     for (; words && *words; words++)
-        json_array_append_new(list, json_text(*words, strlen(*words)));
+        json_array_append_new(list, json_text(*words));
     return list;
 }
 
 json_t *toolchain_describe(const struct toolchain *toolchain)
 {
     const struct language *language = toolchain->language;
-    return json_pack("{ss so ss so so so so sI}", "id", language->id, "name",
-                     json_text(language->name, strlen(language->name)), "version", toolchain->version,
-                     "extensions", word_list(language->extensions), "compile", word_list(language->compile),
-                     "run", word_list(language->run), "environment", word_list(language->environment),
-                     "memory_min_mib", (json_int_t)language->memory_min_mib);
+    return json_pack("{ss so ss so so so so sI}", "id", language->id, "name", json_text(language->name),
+                     "version", toolchain->version, "extensions", word_list(language->extensions), "compile",
+                     word_list(language->compile), "run", word_list(language->run), "environment",
+                     word_list(language->environment), "memory_min_mib",
+                     (json_int_t)language->memory_min_mib);
 }
 
 json_t *toolchains_offered(struct judge *judge)

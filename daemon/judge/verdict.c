@@ -1,5 +1,5 @@
 /* What the way in which a program ended says against it. An exit code never stands for a limit. */
-#include "daemon/judge/trial.h"
+#include "daemon/judge/test_run.h"
 
 #include "counters/clock.h"
 
@@ -26,13 +26,13 @@ static bool runtime_ran_out_of_memory(const struct language *language, const str
     return sign && memmem(g_bytes_get_data(text, NULL), g_bytes_get_size(text), sign, strlen(sign));
 }
 
-static void judge_crash(const struct trial *trial, const struct execution *execution, struct run *run)
+static void judge_crash(const struct test_run *test_run, const struct execution *execution, struct run *run)
 {
     const struct box_result *result = &execution->result;
-    const struct limits *limits = &trial->problem->limits;
+    const struct limits *limits = &test_run->problem->limits;
     const char *note = result->out_of_processes ? ", after reaching the limit on processes and threads" : "";
     const char *name = result->signal > 0 ? sigabbrev_np(result->signal) : NULL;
-    if (runtime_ran_out_of_memory(trial->submission->language, &execution->errors))
+    if (runtime_ran_out_of_memory(test_run->submission->language, &execution->errors))
         run_reject(run, CAUSE_MEMORY_LIMIT,
                    "the runtime ran out of memory under the limit of %" PRId64 " MiB%s", limits->memory_mib,
                    note);
@@ -45,16 +45,16 @@ static void judge_crash(const struct trial *trial, const struct execution *execu
         run_reject(run, CAUSE_EXIT_CODE, "exit code %d%s", result->exit_code, note);
 }
 
-bool verdict_from_evidence(const struct trial *trial, const struct execution *execution, struct run *run,
-                           GError **error)
+bool verdict_from_evidence(const struct test_run *test_run, const struct execution *execution,
+                           struct run *run, GError **error)
 {
     const struct box_result *result = &execution->result;
-    const struct limits *limits = &trial->problem->limits;
+    const struct limits *limits = &test_run->problem->limits;
     /* Each clock has something that is not the program's: one its teardown, the other stolen time. */
     int64_t task_clock_ns = result->counts[EVENT_TASK_CLOCK];
     int64_t cpu_ns = task_clock_ns < 0 ? result->cpu_ns : MIN(result->cpu_ns, task_clock_ns);
 
-    if (result->end == BOX_EXEC_FAILED && trial->submission->language->run)
+    if (result->end == BOX_EXEC_FAILED && test_run->submission->language->run)
         return error_set(error, ERROR_INTERNAL, "the runtime cannot be started: %s",
                          g_strerror(result->exec_errno));
     if (result->end == BOX_EXEC_FAILED)
@@ -74,6 +74,6 @@ bool verdict_from_evidence(const struct trial *trial, const struct execution *ex
                    "still running after %" PRId64 " ms, with %" PRId64 " ms of CPU time used",
                    limits->wall_ms, cpu_ns / NS_PER_MS);
     else if (result->exit_code != 0)
-        judge_crash(trial, execution, run);
+        judge_crash(test_run, execution, run);
     return true;
 }

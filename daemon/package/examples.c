@@ -123,30 +123,30 @@ GPtrArray *read_examples(struct reading *reading, GError **error)
     return g_steal_pointer(&examples);
 }
 
-struct measurement *example_judge(struct lane *lane, struct example *example, const struct problem *problem,
-                                  bool all_tests)
+struct local_judging *example_judge(struct core_context *context, struct example *example,
+                                    const struct problem *problem, bool all_tests)
 {
     g_autoptr(GError) error = NULL;
-    if (!example->skipped && !toolchain_require(lane->judge, example->language, &error))
+    if (!example->skipped && !toolchain_require(context->judge, example->language, &error))
         example->skipped = g_strdup(error->message);
     if (example->skipped)
         return NULL;
     json_auto_t *json = json_deep_copy(problem->json);
     json_object_update_new(json, json_pack("{si sb}", "repeats", 1, "stop_on_failure", !all_tests));
     g_autoptr(Problem) once = problem_read(json, NULL, NULL);
-    struct measurement *measurement = measurement_new(
-        lane->judge->config, once, &(struct program){example->language, NULL, example->main, example->files});
+    struct local_judging *judging =
+        local_judging_new(context->judge->config, once,
+                          &(struct program){example->language, NULL, example->main, example->files});
     /* Off the measuring cores there is a verdict and a CPU time, and nothing to score. */
-    if (lane->measuring.core == BOX_SERVICE_CORE)
-        measurement->rules.repeats = 0;
-    while (!measurement_is_done(measurement))
-        measurement_step(measurement, lane);
+    if (context->measuring.core == BOX_SERVICE_CORE)
+        judging->rules.repeats = 0;
+    while (!local_judging_is_done(judging))
+        local_judging_step(judging, context);
     /* Old packages have Python 2 under the same extension, often with no line that says so. */
-    if (measurement->result.verdict == VERDICT_CE &&
-        strstr(g_bytes_get_data(measurement->compile_output, NULL),
-               "Missing parentheses in call to 'print'")) {
+    if (judging->result.verdict == VERDICT_CE &&
+        strstr(g_bytes_get_data(judging->compile_output, NULL), "Missing parentheses in call to 'print'")) {
         example->skipped = g_strdup("it is written in Python 2");
-        g_clear_pointer(&measurement, measurement_free);
+        g_clear_pointer(&judging, local_judging_free);
     }
-    return measurement;
+    return judging;
 }

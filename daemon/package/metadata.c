@@ -174,7 +174,7 @@ static bool read_limits(struct reading *reading, GError **error)
                     "problem.yaml: the time multiplier", &reading->time_multiplier, error) &&
         read_number(get_text(given, "time_resolution"), "problem.yaml: limits.time_resolution",
                     &reading->time_resolution_s, error);
-    if (get_count(limits, "source_kib") > SOURCE_MAX_KIB)
+    if (get_integer(limits, "source_kib") > SOURCE_MAX_KIB)
         json_object_del(limits, "source_kib");
     return read && read_time_limit_files(reading, limits, error);
 }

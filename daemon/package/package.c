@@ -68,8 +68,8 @@ static struct problem *make_problem(const struct reading *reading, int64_t cpu_m
 }
 
 /* Returns 0 if the package has no solution to go by, or -1. */
-static int64_t derive_time_limit(struct lane *lane, const struct reading *reading, const GPtrArray *examples,
-                                 GError **error)
+static int64_t derive_time_limit(struct core_context *context, const struct reading *reading,
+                                 const GPtrArray *examples, GError **error)
 {
     g_autoptr(Problem) generous = make_problem(reading, DERIVING_CPU_MS, error);
     g_autofree char *obstacle = NULL;
@@ -79,18 +79,17 @@ static int64_t derive_time_limit(struct lane *lane, const struct reading *readin
         struct example *example = examples->pdata[i];
         if (!example->bounds_time_limit)
             continue;
-        g_autoptr(Measurement) measurement = example_judge(lane, example, generous, false);
-        bool as_expected =
-            measurement && (example_verdict_class(measurement->result.verdict) & example->required);
-        for (guint j = 0; as_expected && j < measurement->runs->len; j++)
-            slowest_ns = MAX(slowest_ns, run_at(measurement->runs, j)->cpu_ns);
-        accepted |= as_expected && measurement->result.verdict == VERDICT_AC;
-        if (!as_expected && (!obstacle || measurement)) {
+        g_autoptr(LocalJudging) judging = example_judge(context, example, generous, false);
+        bool as_expected = judging && (example_verdict_class(judging->result.verdict) & example->required);
+        for (guint j = 0; as_expected && j < judging->runs->len; j++)
+            slowest_ns = MAX(slowest_ns, run_at(judging->runs, j)->cpu_ns);
+        accepted |= as_expected && judging->result.verdict == VERDICT_AC;
+        if (!as_expected && (!obstacle || judging)) {
             g_free(obstacle);
             obstacle = g_strdup_printf("%s: %s", example->path,
-                                       !measurement                 ? example->skipped
-                                       : measurement->result.reason ? measurement->result.reason
-                                                                    : "it was accepted");
+                                       !judging                 ? example->skipped
+                                       : judging->result.reason ? judging->result.reason
+                                                                : "it was accepted");
         }
     }
     if (generous && !accepted && obstacle)
@@ -119,7 +118,7 @@ static void apply_options(struct reading *reading, const struct package_options 
         json_object_set_new(reading->problem, "rank_by", json_string(options->rank_by));
 }
 
-static struct package *read_package(struct lane *lane, struct reading *reading,
+static struct package *read_package(struct core_context *context, struct reading *reading,
                                     const struct package_options *options, GError **error)
 {
     g_autoptr(Package) package = g_new0(struct package, 1);
@@ -129,8 +128,9 @@ static struct package *read_package(struct lane *lane, struct reading *reading,
         return NULL;
     apply_options(reading, options);
     bool stated = json_object_get(json_object_get(reading->problem, "limits"), "cpu_ms") != NULL;
-    int64_t cpu_ms = options->cpu_ms || stated ? options->cpu_ms
-                                               : derive_time_limit(lane, reading, package->examples, error);
+    int64_t cpu_ms = options->cpu_ms || stated
+                         ? options->cpu_ms
+                         : derive_time_limit(context, reading, package->examples, error);
     package->time_limit_source = options->cpu_ms ? "option"
                                  : stated        ? "package"
                                  : cpu_ms        ? "derived"
@@ -139,13 +139,13 @@ static struct package *read_package(struct lane *lane, struct reading *reading,
     return package->problem ? g_steal_pointer(&package) : NULL;
 }
 
-struct package *package_import(struct lane *lane, int archive, const struct package_options *options,
-                               GError **error)
+struct package *package_import(struct core_context *context, int archive,
+                               const struct package_options *options, GError **error)
 {
-    g_autoptr(Tree) tree = tree_unpack(lane, archive, error);
+    g_autoptr(Tree) tree = tree_unpack(context, archive, error);
     json_auto_t *problem = json_pack("{s{} s{}}", "limits", "checker");
-    struct reading reading = {lane->judge->config, tree, .problem = problem, .checker = CHECKER_TOKENS};
-    struct package *package = tree ? read_package(lane, &reading, options, error) : NULL;
+    struct reading reading = {context->judge->config, tree, .problem = problem, .checker = CHECKER_TOKENS};
+    struct package *package = tree ? read_package(context, &reading, options, error) : NULL;
     json_decref(reading.metadata);
     return package;
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "daemon/judge/measurement.h"
+#include "daemon/judge/local_judging.h"
 
 /* What the importer says in place of the package. Zero or NULL where it says nothing. */
 struct package_options {
@@ -27,15 +27,15 @@ struct package {
 };
 
 /* Stores the files as blobs, and runs the accepted solutions if the time limit must be derived. */
-struct package *package_import(struct lane *lane, int archive, const struct package_options *options,
-                               GError **error);
+struct package *package_import(struct core_context *context, int archive,
+                               const struct package_options *options, GError **error);
 void package_free(struct package *package);
 typedef struct package Package;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_free)
 
 /* Judges it once on each test, to the first failure or through `all_tests`. Skips it, and returns NULL,
  * if its language is not offered. */
-struct measurement *example_judge(struct lane *lane, struct example *example, const struct problem *problem,
-                                  bool all_tests);
+struct local_judging *example_judge(struct core_context *context, struct example *example,
+                                    const struct problem *problem, bool all_tests);
 /* The member of those sets that a verdict counts as, or 0. */
 unsigned example_verdict_class(enum verdict verdict);

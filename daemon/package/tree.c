@@ -121,7 +121,7 @@ static bool read_entry(struct tree *tree, FILE *stream, GError **error)
     return true;
 }
 
-static bool unpack(struct tree *tree, struct lane *lane, int archive, GError **error)
+static bool unpack(struct tree *tree, struct core_context *context, int archive, GError **error)
 {
     auto_close int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
     g_autoptr(Build) build = build_of_executable(self, error);
@@ -136,7 +136,7 @@ static bool unpack(struct tree *tree, struct lane *lane, int archive, GError **e
     command.spec.streams[1] = ends[1];
     lseek(archive, 0, SEEK_SET);
     g_autoptr(GError) fault = NULL;
-    bool started = execution_start(&execution, &lane->service, &command.spec, &fault);
+    bool started = execution_start(&execution, &context->service, &command.spec, &fault);
     close(ends[1]);
     FILE *stream = fdopen(ends[0], "r");
     while (started && read_entry(tree, stream, &fault))
@@ -207,18 +207,18 @@ static void resolve_links(struct tree *tree)
     }
 }
 
-struct tree *tree_unpack(struct lane *lane, int archive, GError **error)
+struct tree *tree_unpack(struct core_context *context, int archive, GError **error)
 {
     g_autoptr(Tree) tree = g_new(struct tree, 1);
     *tree = (struct tree){g_strdup(BLOBS_FOLDER "/unpacked-XXXXXX"), g_strdup(""),
                           g_tree_new_full(compare_paths, NULL, g_free, node_free),
                           g_array_new(false, false, sizeof(struct staged)),
-                          lane->judge->config->package_mib * MIB};
+                          context->judge->config->package_mib * MIB};
     if (!g_mkdtemp(tree->folder)) {
         error_set_errno(error, "cannot unpack the package");
         return NULL;
     }
-    if (!unpack(tree, lane, archive, error))
+    if (!unpack(tree, context, archive, error))
         return NULL;
     resolve_links(tree);
     return g_steal_pointer(&tree);

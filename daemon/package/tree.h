@@ -7,7 +7,7 @@
 struct tree;
 
 /* Links are resolved. */
-struct tree *tree_unpack(struct lane *lane, int archive, GError **error);
+struct tree *tree_unpack(struct core_context *context, int archive, GError **error);
 void tree_free(struct tree *tree);
 typedef struct tree Tree;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)

@@ -24,7 +24,7 @@ static json_t *scalar(const yaml_event_t *event)
     const char *text = (const char *)event->data.scalar.value;
     bool null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                 (!*text || g_str_equal(text, "~") || !g_ascii_strcasecmp(text, "null"));
-    return null ? json_null() : json_text(text, strlen(text));
+    return null ? json_null() : json_text(text);
 }
 
 static json_t *read_node(struct reading *reading, int depth);

@@ -160,12 +160,12 @@ static bool read_limits(json_t *json, struct limits *limits, GError **error)
     *limits = (struct limits){
         .cpu_ms = 1000, .memory_mib = 256, .output_mib = 8, .processes = 64, .source_kib = SOURCE_MAX_KIB};
     const struct field fields[] = {
-        {"cpu_ms", .count = &limits->cpu_ms, .min = 1, .max = 600000},
-        {"wall_ms", .count = &limits->wall_ms, .min = 1, .max = 1800000},
-        {"memory_mib", .count = &limits->memory_mib, .min = 4, .max = 65536},
-        {"output_mib", .count = &limits->output_mib, .min = 1, .max = 2048},
-        {"processes", .count = &limits->processes, .min = 1, .max = 1024},
-        {"source_kib", .count = &limits->source_kib, .min = 1, .max = SOURCE_MAX_KIB},
+        {"cpu_ms", .integer = &limits->cpu_ms, .min = 1, .max = 600000},
+        {"wall_ms", .integer = &limits->wall_ms, .min = 1, .max = 1800000},
+        {"memory_mib", .integer = &limits->memory_mib, .min = 4, .max = 65536},
+        {"output_mib", .integer = &limits->output_mib, .min = 1, .max = 2048},
+        {"processes", .integer = &limits->processes, .min = 1, .max = 1024},
+        {"source_kib", .integer = &limits->source_kib, .min = 1, .max = SOURCE_MAX_KIB},
         {0},
     };
     if (!fields_read(json, "limits.", fields, error))
@@ -173,7 +173,7 @@ static bool read_limits(json_t *json, struct limits *limits, GError **error)
     if (!limits->wall_ms)
         limits->wall_ms = 2 * limits->cpu_ms + 1000;
     for (const struct field *field = fields; field->name; field++)
-        json_object_set_new(json, field->name, json_integer(*field->count));
+        json_object_set_new(json, field->name, json_integer(*field->integer));
     return true;
 }
 
@@ -191,8 +191,8 @@ static bool read_checker(struct reading *reading, json_t *json, GError **error)
         {"source", .string = &source},
         {"main", .label = &program->main, .min = 1, .max = NAME_MAX_BYTES},
         {"files", .object = &program->files},
-        {"cpu_ms", .count = &limits->cpu_ms, .min = 1, .max = 600000},
-        {"memory_mib", .count = &limits->memory_mib, .min = 4, .max = 65536},
+        {"cpu_ms", .integer = &limits->cpu_ms, .min = 1, .max = 600000},
+        {"memory_mib", .integer = &limits->memory_mib, .min = 4, .max = 65536},
         {0},
     };
     if (!fields_read(json, "checker.", fields, error))
@@ -229,10 +229,10 @@ static bool read_problem(struct reading *reading, json_t *json, GError **error)
     json_t *part = NULL, *tests = NULL;
     const struct field fields[] = {
         {"name", .label = &problem->name, .max = NAME_MAX_BYTES},
-        {"repeats", .count = &problem->repeats, .min = 1, .max = REPEATS_MAX},
+        {"repeats", .integer = &problem->repeats, .min = 1, .max = REPEATS_MAX},
         {"rank_by", .choice = &rank_by, .choices = metric_names},
         {"stop_on_failure", .flag = &problem->stop_on_failure},
-        {"keep_output_bytes", .count = &problem->keep_output_bytes, .min = 0, .max = 4 * MIB},
+        {"keep_output_bytes", .integer = &problem->keep_output_bytes, .min = 0, .max = 4 * MIB},
         {"merge_errors", .flag = &problem->merge_errors},
         {"languages", .array = &problem->languages, .min = 1, .max = 200},
         {"include", .object = &problem->include},

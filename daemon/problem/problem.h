@@ -4,7 +4,7 @@
 
 #include "daemon/base/blobs.h"
 #include "daemon/base/json.h"
-#include "daemon/problem/tokens.h"
+#include "daemon/problem/compare.h"
 
 enum { TESTS_MAX = 10000, REPEATS_MAX = 100, PROGRAM_FILES_MAX = 100 };
 

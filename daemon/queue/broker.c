@@ -190,7 +190,8 @@ static natsStatus subscribe(struct broker *broker, const char *instance, const c
     return status;
 }
 
-struct delivery *broker_fetch(struct broker *broker, const char *instance, const char *pool, int64_t lease_ms)
+struct broker_message *broker_fetch(struct broker *broker, const char *instance, const char *pool,
+                                    int64_t lease_ms)
 {
     g_autofree char *subject = subject_name(instance, pool);
     if (g_strcmp0(subject, broker->subject) != 0) {
@@ -217,25 +218,25 @@ struct delivery *broker_fetch(struct broker *broker, const char *instance, const
     broker->empty_fetches = message ? 0 : empty ? broker->empty_fetches + 1 : EMPTY_FETCHES_MAX;
     if (!message && !empty)
         g_usleep(RETRY_MS * G_TIME_SPAN_MILLISECOND);
-    return (struct delivery *)message;
+    return (struct broker_message *)message;
 }
 
-int64_t delivery_ticket(const struct delivery *delivery)
+int64_t broker_message_ticket(const struct broker_message *held)
 {
-    const natsMsg *message = (const natsMsg *)delivery;
+    const natsMsg *message = (const natsMsg *)held;
     g_autofree char *text =
         g_strndup(natsMsg_GetData(message), (size_t)MIN(natsMsg_GetDataLength(message), 32));
     gint64 ticket = -1;
     return text && g_ascii_string_to_signed(text, 10, 0, INT64_MAX, &ticket, NULL) ? ticket : -1;
 }
 
-void delivery_in_progress(struct delivery *delivery)
+void broker_message_in_progress(struct broker_message *held)
 {
-    natsMsg_InProgress((natsMsg *)delivery, NULL);
+    natsMsg_InProgress((natsMsg *)held, NULL);
 }
 
-void delivery_finish(struct delivery *delivery, bool settled)
+void broker_message_finish(struct broker_message *held, bool done)
 {
-    (settled ? natsMsg_Ack : natsMsg_Nak)((natsMsg *)delivery, NULL);
-    natsMsg_Destroy((natsMsg *)delivery);
+    (done ? natsMsg_Ack : natsMsg_Nak)((natsMsg *)held, NULL);
+    natsMsg_Destroy((natsMsg *)held);
 }

@@ -8,7 +8,7 @@
 #include "daemon/base/config.h"
 
 struct broker;
-struct delivery;
+struct broker_message;
 
 /* Keeps trying in the background if the broker cannot be reached yet. */
 struct broker *broker_open(const struct config *config, GError **error);
@@ -21,10 +21,10 @@ bool broker_publish(struct broker *broker, const char *instance, const char *poo
                     GError **error);
 
 /* Waits up to a second. One thread at a time. */
-struct delivery *broker_fetch(struct broker *broker, const char *instance, const char *pool,
-                              int64_t lease_ms);
+struct broker_message *broker_fetch(struct broker *broker, const char *instance, const char *pool,
+                                    int64_t lease_ms);
 /* -1 if the message is not one of ours. */
-int64_t delivery_ticket(const struct delivery *delivery);
-void delivery_in_progress(struct delivery *delivery);
-/* Frees it. One that is not `settled` goes back for another worker. */
-void delivery_finish(struct delivery *delivery, bool settled);
+int64_t broker_message_ticket(const struct broker_message *held);
+void broker_message_in_progress(struct broker_message *held);
+/* Frees it. One that is not `done` goes back for another worker. */
+void broker_message_finish(struct broker_message *held, bool done);

@@ -1,10 +1,10 @@
 #include "daemon/queue/queue.h"
 
 /* How often a priority is passed over before it gets a turn. */
-static const int64_t patience[PRIORITY_COUNT] = {[PRIORITY_REPEAT] = 8, [PRIORITY_REJUDGE] = 32};
+static const int64_t skips_max[PRIORITY_COUNT] = {[PRIORITY_REPEAT] = 8, [PRIORITY_REJUDGE] = 32};
 
 struct slot {
-    struct ticket ticket;
+    struct task task;
     enum stage stage;
     bool taken, started;
     bool ahead; /* built, and not yet run */
@@ -116,8 +116,7 @@ void queue_unreserve(struct queue *queue, const char *contestant)
 
 static int by_judging(const void *a, const void *b, void *unused)
 {
-    int64_t first = ((const struct slot *)a)->ticket.judging,
-            second = ((const struct slot *)b)->ticket.judging;
+    int64_t first = ((const struct slot *)a)->task.judging, second = ((const struct slot *)b)->task.judging;
     return (first > second) - (first < second);
 }
 
@@ -131,8 +130,8 @@ static gboolean is_line_of(const void *line_pointer, const void *slot_pointer)
 {
     const struct line *line = line_pointer;
     const struct slot *slot = slot_pointer;
-    const struct need *a = &line->need, *b = &slot->ticket.need;
-    return line->stage == slot->stage && line->priority == slot->ticket.priority &&
+    const struct need *a = &line->need, *b = &slot->task.need;
+    return line->stage == slot->stage && line->priority == slot->task.priority &&
            a->language == b->language && a->machine_class == b->machine_class &&
            a->toolchain == b->toolchain && a->checker_language == b->checker_language &&
            a->metric == b->metric;
@@ -143,45 +142,45 @@ static void join_line(struct queue *queue, struct slot *slot)
     guint index = queue->lines->len;
     if (!g_ptr_array_find_with_equal_func(queue->lines, slot, is_line_of, &index)) {
         struct line *line = g_new(struct line, 1);
-        *line = (struct line){slot->ticket.need, slot->stage, slot->ticket.priority, G_QUEUE_INIT,
+        *line = (struct line){slot->task.need, slot->stage, slot->task.priority, G_QUEUE_INIT,
                               g_hash_table_new_full(NULL, NULL, NULL, flow_free)};
         g_ptr_array_add(queue->lines, line);
     }
     struct line *line = queue->lines->pdata[index];
-    struct flow *flow = g_hash_table_lookup(line->by_contestant, slot->ticket.contestant);
+    struct flow *flow = g_hash_table_lookup(line->by_contestant, slot->task.contestant);
     if (!flow) {
         flow = g_new(struct flow, 1);
-        *flow = (struct flow){slot->ticket.contestant, g_sequence_new(NULL), queue->clock++};
+        *flow = (struct flow){slot->task.contestant, g_sequence_new(NULL), queue->clock++};
         g_hash_table_insert(line->by_contestant, (char *)flow->contestant, flow);
         g_queue_push_tail(&line->flows, flow);
     }
     g_sequence_insert_sorted(flow->slots, slot, by_judging, NULL);
 }
 
-static struct slot *insert(struct queue *queue, const struct ticket *ticket, enum stage stage)
+static struct slot *insert(struct queue *queue, const struct task *task, enum stage stage)
 {
-    struct slot *slot = ticket->judging < 0 ? NULL : g_hash_table_lookup(queue->slots, &ticket->judging);
+    struct slot *slot = task->judging < 0 ? NULL : g_hash_table_lookup(queue->slots, &task->judging);
     if (slot)
         slot->again = slot->taken;
-    if (slot || ticket->judging < 0)
+    if (slot || task->judging < 0)
         return NULL;
     slot = g_new(struct slot, 1);
-    *slot = (struct slot){*ticket, stage, .due_us = g_get_monotonic_time() + ticket->delay_us};
-    slot->ticket.delay_us = 0;
-    g_hash_table_insert(queue->slots, &slot->ticket.judging, slot);
-    change_load(queue, ticket->contestant, 1);
-    queue->counts.waiting[ticket->priority]++;
-    if (ticket->delay_us > 0)
+    *slot = (struct slot){*task, stage, .due_us = g_get_monotonic_time() + task->delay_us};
+    slot->task.delay_us = 0;
+    g_hash_table_insert(queue->slots, &slot->task.judging, slot);
+    change_load(queue, task->contestant, 1);
+    queue->counts.waiting[task->priority]++;
+    if (task->delay_us > 0)
         g_sequence_insert_sorted(queue->delayed, slot, by_due, NULL);
     else
         join_line(queue, slot);
     return slot;
 }
 
-void queue_add(struct queue *queue, const struct ticket *ticket)
+void queue_add(struct queue *queue, const struct task *task)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-    if (insert(queue, ticket, STAGE_UNBUILT))
+    if (insert(queue, task, STAGE_UNBUILT))
         note_change(queue);
 }
 
@@ -218,7 +217,7 @@ static struct line *choose_line(struct queue *queue, const struct taker *taker)
     }
     int64_t *passed_over = queue->passed_over[taker->stages == STAGE_UNBUILT];
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
-        if (best[priority] && (!chosen || ++passed_over[priority] > patience[priority]))
+        if (best[priority] && (!chosen || ++passed_over[priority] > skips_max[priority]))
             chosen = best[priority];
     if (chosen)
         passed_over[chosen->priority] = 0;
@@ -240,7 +239,7 @@ static struct slot *leave_line(struct queue *queue, struct line *line)
     return slot;
 }
 
-bool queue_take(struct queue *queue, const struct taker *taker, struct ticket *ret_ticket)
+bool queue_take(struct queue *queue, const struct taker *taker, struct task *ret_task)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     admit_due(queue);
@@ -249,40 +248,40 @@ bool queue_take(struct queue *queue, const struct taker *taker, struct ticket *r
         return false;
     struct slot *slot = leave_line(queue, line);
     slot->taken = slot->started = true;
-    queue->counts.waiting[slot->ticket.priority]--;
+    queue->counts.waiting[slot->task.priority]--;
     queue->counts.running++;
     if (slot->ahead) {
-        queue->ahead[slot->ticket.priority]--;
+        queue->ahead[slot->task.priority]--;
         note_change(queue);
     }
-    *ret_ticket = slot->ticket;
+    *ret_task = slot->task;
     return true;
 }
 
-static struct slot *release(struct queue *queue, int64_t judging, const struct ticket *next, enum stage stage)
+static struct slot *release(struct queue *queue, int64_t judging, const struct task *next, enum stage stage)
 {
     g_autofree struct slot *old = g_hash_table_lookup(queue->slots, &judging);
     g_hash_table_steal(queue->slots, &judging);
-    change_load(queue, old->ticket.contestant, -1);
+    change_load(queue, old->task.contestant, -1);
     queue->counts.running--;
     if (old->again && next->judging != judging)
-        insert(queue, &old->ticket, STAGE_UNBUILT);
+        insert(queue, &old->task, STAGE_UNBUILT);
     note_change(queue);
     return insert(queue, next, next->judging == judging ? stage : STAGE_UNBUILT);
 }
 
-void queue_release(struct queue *queue, int64_t judging, const struct ticket *next, enum stage stage)
+void queue_release(struct queue *queue, int64_t judging, const struct task *next, enum stage stage)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     release(queue, judging, next, stage);
 }
 
-void queue_release_built(struct queue *queue, const struct ticket *ticket)
+void queue_release_built(struct queue *queue, const struct task *task)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-    struct slot *slot = release(queue, ticket->judging, ticket, STAGE_BUILT);
+    struct slot *slot = release(queue, task->judging, task, STAGE_BUILT);
     slot->ahead = slot->started = true;
-    queue->ahead[ticket->priority]++;
+    queue->ahead[task->priority]++;
 }
 
 uint64_t queue_generation(struct queue *queue)
@@ -311,7 +310,7 @@ bool queue_find(struct queue *queue, int64_t judging, struct need *ret_need, boo
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     const struct slot *slot = g_hash_table_lookup(queue->slots, &judging);
     if (slot) {
-        *ret_need = slot->ticket.need;
+        *ret_need = slot->task.need;
         *ret_started = slot->started;
     }
     return slot != NULL;

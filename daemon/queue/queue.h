@@ -4,7 +4,7 @@
  * and then. Within a priority contestants take turns, each with their oldest judging. */
 #pragma once
 
-#include "daemon/queue/ticket.h"
+#include "daemon/queue/task.h"
 
 /* A judging is built on a service core, so that a measuring core does not wait for a compiler. */
 enum stage { STAGE_UNBUILT = 1, STAGE_BUILT = 2 };
@@ -27,15 +27,15 @@ void queue_free(struct queue *queue);
 bool queue_reserve(struct queue *queue, const char *contestant, int64_t total_max, int64_t contestant_max,
                    GError **error);
 void queue_unreserve(struct queue *queue, const char *contestant);
-/* Does nothing for a ticket whose judging is -1, or is waiting already. */
-void queue_add(struct queue *queue, const struct ticket *ticket);
+/* Does nothing for a task whose judging is -1, or is waiting already. */
+void queue_add(struct queue *queue, const struct task *task);
 
 /* Never waits. */
-bool queue_take(struct queue *queue, const struct taker *taker, struct ticket *ret_ticket);
+bool queue_take(struct queue *queue, const struct taker *taker, struct task *ret_task);
 /* Ends a turn. `next`, which may be of another judging or of none, is queued at `stage`. */
-void queue_release(struct queue *queue, int64_t judging, const struct ticket *next, enum stage stage);
+void queue_release(struct queue *queue, int64_t judging, const struct task *next, enum stage stage);
 /* The same, from a builder. */
-void queue_release_built(struct queue *queue, const struct ticket *ticket);
+void queue_release_built(struct queue *queue, const struct task *task);
 
 uint64_t queue_generation(struct queue *queue);
 /* Returns once something may have changed since that generation, or at `until_us` (monotonic). */

@@ -22,9 +22,9 @@ struct job *job_from_json(json_t *json, json_t **ret_attempts, GError **error)
     g_autoptr(Job) job = g_new0(struct job, 1);
     const char *hash = NULL, *language = NULL;
     const struct field fields[] = {
-        {"judging", .count = &job->judging, .max = ID_NUMBER_MAX, .required = true},
-        {"step", .count = &job->step, .max = ID_NUMBER_MAX, .required = true},
-        {"revision", .count = &job->revision, .max = ID_NUMBER_MAX, .required = true},
+        {"judging", .integer = &job->judging, .max = ID_NUMBER_MAX, .required = true},
+        {"step", .integer = &job->step, .max = ID_NUMBER_MAX, .required = true},
+        {"revision", .integer = &job->revision, .max = ID_NUMBER_MAX, .required = true},
         {"definition_sha256", .text = &hash, .min = 64, .max = 64, .required = true},
         {"language", .label = &language, .max = NAME_MAX_BYTES, .required = true},
         {"source_base64", .base64 = &job->source, .required = true},
@@ -44,8 +44,8 @@ static json_t *run_to_json(const struct run *run)
     for (enum flag_kind kind = 0; kind < FLAG_KIND_COUNT; kind++)
         if (run->flags[kind].raised)
             json_array_append_new(flags, json_pack("{ss so so}", "kind", flag_kind_names[kind], "observed",
-                                                   json_figure(run->flags[kind].observed), "expected",
-                                                   json_figure(run->flags[kind].expected)));
+                                                   json_real_or_null(run->flags[kind].observed), "expected",
+                                                   json_real_or_null(run->flags[kind].expected)));
     return json_pack("{so so so* so*}", "figures", run_columns_to_json(run), "flags", flags, "output_base64",
                      optional_base64(run->output), "errors_base64", optional_base64(run->errors));
 }
@@ -56,7 +56,7 @@ json_t *outcome_to_json(const struct outcome *outcome)
     for (guint i = 0; i < outcome->runs->len; i++)
         json_array_append_new(runs, run_to_json(run_at(outcome->runs, i)));
     return json_pack("{sI sI ss* sb ss* so* ss* ss* ss* so}", "judging", (json_int_t)outcome->judging, "step",
-                     (json_int_t)outcome->step, "fault", outcome->fault, "passing", outcome->passing,
+                     (json_int_t)outcome->step, "fault", outcome->fault, "passing", outcome->transient,
                      "compile_failure", outcome->compile_failure, "compile_output_base64",
                      optional_base64(outcome->compile_output), "toolchain", outcome->toolchain, "identity",
                      outcome->identity, "machine_class", outcome->machine_class, "runs", runs);
@@ -68,8 +68,8 @@ static bool read_flag(json_t *json, struct run *run, GError **error)
     struct flag flag = {.raised = true};
     const struct field fields[] = {
         {"kind", .choice = &kind, .choices = flag_kind_names, .required = true},
-        {"observed", .figure = &flag.observed, .max = ID_NUMBER_MAX},
-        {"expected", .figure = &flag.expected, .max = ID_NUMBER_MAX},
+        {"observed", .real = &flag.observed, .max = ID_NUMBER_MAX},
+        {"expected", .real = &flag.expected, .max = ID_NUMBER_MAX},
         {0},
     };
     if (!fields_read(json, "runs[].flags[].", fields, error))
@@ -100,10 +100,10 @@ struct outcome *outcome_from_json(json_t *json, GError **error)
     const char *fault = NULL, *failure = NULL, *toolchain = NULL, *identity = NULL, *machine_class = NULL;
     json_t *runs = NULL;
     const struct field fields[] = {
-        {"judging", .count = &outcome->judging, .max = ID_NUMBER_MAX, .required = true},
-        {"step", .count = &outcome->step, .max = ID_NUMBER_MAX, .required = true},
+        {"judging", .integer = &outcome->judging, .max = ID_NUMBER_MAX, .required = true},
+        {"step", .integer = &outcome->step, .max = ID_NUMBER_MAX, .required = true},
         {"fault", .text = &fault, .max = TEXT_MAX},
-        {"passing", .flag = &outcome->passing},
+        {"passing", .flag = &outcome->transient},
         {"compile_failure", .text = &failure, .max = TEXT_MAX},
         {"compile_output_base64", .base64 = &outcome->compile_output},
         {"toolchain", .text = &toolchain, .max = TEXT_MAX},

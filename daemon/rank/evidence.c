@@ -41,7 +41,7 @@ void baseline_add(struct baseline *baseline, enum signal_kind signal, double rea
     double sorted[BASELINE_WINDOW];
     size_t count = MIN(window->total, BASELINE_WINDOW);
     memcpy(sorted, window->readings, count * sizeof *sorted);
-    sort_figures(sorted, count);
+    sort_reals(sorted, count);
     double usual = quantile(sorted, count, usual_quantiles[signal]);
     if (window->total > SETTLED_READINGS && signal == SIGNAL_MEMORY_NS)
         usual = fmin(usual, window->usual * (1 + HABITUATION));

@@ -20,7 +20,7 @@ struct tally {
 
 struct plan_rules plan_rules_of(const struct config *config, const struct problem *problem, int64_t repeats)
 {
-    return (struct plan_rules){problem, repeats, config->patience_ms * NS_PER_MS,
+    return (struct plan_rules){problem, repeats, config->retry_budget_ms * NS_PER_MS,
                                config->spacing_ms * NS_PER_MS};
 }
 
@@ -139,7 +139,7 @@ static void pace(const struct plan_rules *rules, const GArray *runs, int64_t rou
 static void plan_repeats(const struct plan_rules *rules, const GArray *runs, const struct tally *tallies,
                          struct plan *plan)
 {
-    bool patient = patience_spent_ns(rules, runs) < rules->patience_ns;
+    bool patient = patience_spent_ns(rules, runs) < rules->retry_budget_ns;
     int64_t round = INT64_MAX;
     for (size_t i = 0; i < rules->problem->test_count; i++) {
         plan->unmeasurable |= tallies[i].broken > EXCUSES_MAX && tallies[i].counted == 0;

@@ -7,9 +7,9 @@
 struct plan_rules {
     const struct problem *problem;
     int64_t repeats;
-    int64_t patience_ns; /* the time allowed for replacing disturbed runs */
-    int64_t spacing_ns;  /* from the start of one round of repeats to the next */
-    bool interleaved;    /* one round at a time however short, so that others' rounds come between */
+    int64_t retry_budget_ns; /* the time allowed for replacing disturbed runs */
+    int64_t spacing_ns;      /* from the start of one round of repeats to the next */
+    bool interleaved;        /* one round at a time however short, so that others' rounds come between */
 };
 
 struct plan_rules plan_rules_of(const struct config *config, const struct problem *problem, int64_t repeats);

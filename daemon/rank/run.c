@@ -35,48 +35,48 @@ static const struct {
 #define COLUMN(member, type) #member, type, offsetof(struct run, member)
 
 const struct run_column run_columns[] = {
-    {COLUMN(test_index, COLUMN_COUNT)},
-    {COLUMN(repeat, COLUMN_COUNT)},
+    {COLUMN(test_index, COLUMN_INTEGER)},
+    {COLUMN(repeat, COLUMN_INTEGER)},
     {COLUMN(verdict, COLUMN_CHOICE), verdict_names},
     {COLUMN(cause, COLUMN_CHOICE), cause_names},
     {COLUMN(reason, COLUMN_TEXT)},
     {COLUMN(checker_message, COLUMN_TEXT)},
-    {COLUMN(exit_code, COLUMN_COUNT)},
-    {COLUMN(signal, COLUMN_COUNT)},
+    {COLUMN(exit_code, COLUMN_INTEGER)},
+    {COLUMN(signal, COLUMN_INTEGER)},
     {COLUMN(machine, COLUMN_TEXT)},
-    {COLUMN(core, COLUMN_COUNT)},
-    {COLUMN(ended_us, COLUMN_COUNT)},
+    {COLUMN(core, COLUMN_INTEGER)},
+    {COLUMN(ended_us, COLUMN_INTEGER)},
     {COLUMN(cycles_source, COLUMN_CHOICE), cycles_source_names},
-    {COLUMN(cycles, COLUMN_COUNT)},
-    {COLUMN(kernel_cycles, COLUMN_COUNT)},
-    {COLUMN(ref_cycles, COLUMN_COUNT)},
-    {COLUMN(instructions, COLUMN_COUNT)},
-    {COLUMN(branches, COLUMN_COUNT)},
-    {COLUMN(branch_misses, COLUMN_COUNT)},
-    {COLUMN(cache_references, COLUMN_COUNT)},
-    {COLUMN(cache_misses, COLUMN_COUNT)},
-    {COLUMN(one_thread_active, COLUMN_COUNT)},
-    {COLUMN(smt_companion, COLUMN_COUNT)},
-    {COLUMN(task_clock_ns, COLUMN_COUNT)},
-    {COLUMN(cpu_ns, COLUMN_COUNT)},
-    {COLUMN(user_ns, COLUMN_COUNT)},
-    {COLUMN(system_ns, COLUMN_COUNT)},
-    {COLUMN(wall_ns, COLUMN_COUNT)},
-    {COLUMN(peak_memory_bytes, COLUMN_COUNT)},
-    {COLUMN(page_faults, COLUMN_COUNT)},
-    {COLUMN(context_switches, COLUMN_COUNT)},
-    {COLUMN(migrations, COLUMN_COUNT)},
-    {COLUMN(avg_ghz, COLUMN_FIGURE)},
-    {COLUMN(start_ghz, COLUMN_FIGURE)},
-    {COLUMN(smt_share, COLUMN_FIGURE)},
+    {COLUMN(cycles, COLUMN_INTEGER)},
+    {COLUMN(kernel_cycles, COLUMN_INTEGER)},
+    {COLUMN(ref_cycles, COLUMN_INTEGER)},
+    {COLUMN(instructions, COLUMN_INTEGER)},
+    {COLUMN(branches, COLUMN_INTEGER)},
+    {COLUMN(branch_misses, COLUMN_INTEGER)},
+    {COLUMN(cache_references, COLUMN_INTEGER)},
+    {COLUMN(cache_misses, COLUMN_INTEGER)},
+    {COLUMN(one_thread_active, COLUMN_INTEGER)},
+    {COLUMN(smt_companion, COLUMN_INTEGER)},
+    {COLUMN(task_clock_ns, COLUMN_INTEGER)},
+    {COLUMN(cpu_ns, COLUMN_INTEGER)},
+    {COLUMN(user_ns, COLUMN_INTEGER)},
+    {COLUMN(system_ns, COLUMN_INTEGER)},
+    {COLUMN(wall_ns, COLUMN_INTEGER)},
+    {COLUMN(peak_memory_bytes, COLUMN_INTEGER)},
+    {COLUMN(page_faults, COLUMN_INTEGER)},
+    {COLUMN(context_switches, COLUMN_INTEGER)},
+    {COLUMN(migrations, COLUMN_INTEGER)},
+    {COLUMN(avg_ghz, COLUMN_REAL)},
+    {COLUMN(start_ghz, COLUMN_REAL)},
+    {COLUMN(smt_share, COLUMN_REAL)},
     {COLUMN(smt_source, COLUMN_CHOICE), smt_source_names},
-    {COLUMN(issue_width, COLUMN_FIGURE)},
-    {COLUMN(memory_latency_ns, COLUMN_FIGURE)},
-    {COLUMN(preempted_ns, COLUMN_COUNT)},
-    {COLUMN(steal_ns, COLUMN_COUNT)},
-    {COLUMN(throttle_events, COLUMN_COUNT)},
+    {COLUMN(issue_width, COLUMN_REAL)},
+    {COLUMN(memory_latency_ns, COLUMN_REAL)},
+    {COLUMN(preempted_ns, COLUMN_INTEGER)},
+    {COLUMN(steal_ns, COLUMN_INTEGER)},
+    {COLUMN(throttle_events, COLUMN_INTEGER)},
     {COLUMN(conditions, COLUMN_CHOICE), conditions_names},
-    {COLUMN(noise, COLUMN_FIGURE)},
+    {COLUMN(noise, COLUMN_REAL)},
     {0},
 };
 
@@ -94,9 +94,9 @@ struct run run_blank(void)
 {
     struct run run = {.id = -1, .smt_source = SMT_SOURCE_NONE, .ruling = RULING_NONE};
     for (const struct run_column *column = run_columns; column->name; column++) {
-        if (column->type == COLUMN_COUNT)
+        if (column->type == COLUMN_INTEGER)
             G_STRUCT_MEMBER(int64_t, &run, column->offset) = -1;
-        if (column->type == COLUMN_FIGURE)
+        if (column->type == COLUMN_REAL)
             G_STRUCT_MEMBER(double, &run, column->offset) = NAN;
     }
     return run;
@@ -146,10 +146,10 @@ const char *run_column_text(const struct run_column *column, const struct run *r
 static json_t *column_to_json(const struct run_column *column, const struct run *run)
 {
     const void *member = (const char *)run + column->offset;
-    if (column->type == COLUMN_COUNT)
-        return json_count(*(const int64_t *)member);
-    if (column->type == COLUMN_FIGURE)
-        return json_figure(*(const double *)member);
+    if (column->type == COLUMN_INTEGER)
+        return json_integer_or_null(*(const int64_t *)member);
+    if (column->type == COLUMN_REAL)
+        return json_real_or_null(*(const double *)member);
     const char *text = run_column_text(column, run);
     return text ? json_string(text) : json_null();
 }
@@ -170,8 +170,8 @@ bool run_columns_from_json(json_t *json, struct run *run, GError **error)
         const struct run_column *column = &run_columns[i];
         void *member = G_STRUCT_MEMBER_P(run, column->offset);
         fields[i] = (struct field){column->name,
-                                   .count = column->type == COLUMN_COUNT ? member : NULL,
-                                   .figure = column->type == COLUMN_FIGURE ? member : NULL,
+                                   .integer = column->type == COLUMN_INTEGER ? member : NULL,
+                                   .real = column->type == COLUMN_REAL ? member : NULL,
                                    .choice = column->type == COLUMN_CHOICE ? member : NULL,
                                    .text = column->type == COLUMN_TEXT ? &texts[i] : NULL,
                                    .max = column->type == COLUMN_TEXT ? 16384 : ID_NUMBER_MAX,

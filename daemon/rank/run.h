@@ -92,7 +92,7 @@ struct run {
 /* The members that are stored and shown under their own names. */
 struct run_column {
     const char *name;
-    enum { COLUMN_COUNT, COLUMN_FIGURE, COLUMN_TEXT, COLUMN_CHOICE } type;
+    enum { COLUMN_INTEGER, COLUMN_REAL, COLUMN_TEXT, COLUMN_CHOICE } type;
     size_t offset;
     const char *const *choices;
 };

@@ -9,7 +9,7 @@ static int ascending(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void sort_figures(double *figures, size_t count)
+void sort_reals(double *figures, size_t count)
 {
     if (count > 1)
         qsort(figures, count, sizeof *figures, ascending);
@@ -26,7 +26,7 @@ double quantile(const double *sorted, size_t count, double fraction)
 
 double sort_for_median(double *figures, size_t count)
 {
-    sort_figures(figures, count);
+    sort_reals(figures, count);
     return quantile(figures, count, 0.5);
 }
 

@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-void sort_figures(double *figures, size_t count);
+void sort_reals(double *figures, size_t count);
 /* Of sorted figures, interpolated; NAN if there are none. */
 double quantile(const double *sorted, size_t count, double fraction);
 /* Sorts the figures, and gives their median. */

@@ -10,7 +10,7 @@ enum { LOOK_PERIOD_US = 250000 };
 
 struct lease {
     int64_t number;
-    struct ticket ticket;
+    struct task ticket;
     struct pool *pool;
     char *worker; /* NULL until it is claimed */
     int64_t until_us;
@@ -21,11 +21,11 @@ struct fleet {
     struct broker *broker;
     GThread *dispatcher;
     size_t local_tested;
-    struct ability local;
+    struct abilities local;
 
     GMutex lock; /* over the rest; taken before the queue's */
     bool has_local;
-    struct roster roster;
+    struct worker_registry registry;
     GHashTable *leases; /* by number */
     int64_t next_number;
 };
@@ -43,7 +43,7 @@ struct fleet *fleet_new(struct service *service, struct broker *broker)
     struct fleet *fleet = g_new0(struct fleet, 1);
     fleet->service = service;
     fleet->broker = broker;
-    fleet->roster = roster_new(service->config);
+    fleet->registry = worker_registry_new(service->config);
     fleet->leases = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, lease_free);
     /* No ticket from before a restart has one of these numbers. */
     fleet->next_number = g_get_real_time();
@@ -53,20 +53,20 @@ struct fleet *fleet_new(struct service *service, struct broker *broker)
 void fleet_free(struct fleet *fleet)
 {
     g_hash_table_unref(fleet->leases);
-    roster_clear(&fleet->roster);
+    worker_registry_clear(&fleet->registry);
     json_decref(fleet->local.languages);
     json_decref(fleet->local.metrics);
     broker_close(fleet->broker);
     g_free(fleet);
 }
 
-const struct ability *fleet_local_ability(struct fleet *fleet)
+const struct abilities *fleet_local_ability(struct fleet *fleet)
 {
     if (g_once_init_enter(&fleet->local_tested)) {
         struct judge *judge = fleet->service->judge;
         json_auto_t *host = judge_describe(judge);
-        fleet->local = (struct ability){g_intern_string(judge->machine_class), toolchains_offered(judge),
-                                        json_incref(json_object_get(host, "metrics"))};
+        fleet->local = (struct abilities){g_intern_string(judge->machine_class), toolchains_offered(judge),
+                                          json_incref(json_object_get(host, "metrics"))};
         g_mutex_lock(&fleet->lock);
         fleet->has_local = true;
         g_mutex_unlock(&fleet->lock);
@@ -75,7 +75,7 @@ const struct ability *fleet_local_ability(struct fleet *fleet)
     return &fleet->local;
 }
 
-static bool meets(const struct ability *ability, const struct need *need, bool exactly)
+static bool meets(const struct abilities *ability, const struct need *need, bool exactly)
 {
     return ability_meets(ability, need) &&
            (!exactly || !need->toolchain ||
@@ -84,10 +84,10 @@ static bool meets(const struct ability *ability, const struct need *need, bool e
 
 static bool anyone_meets(struct fleet *fleet, const struct need *need, bool exactly)
 {
-    g_autoptr(GList) pools = g_hash_table_get_values(fleet->roster.pools);
+    g_autoptr(GList) pools = g_hash_table_get_values(fleet->registry.pools);
     for (const GList *item = pools; item; item = item->next) {
         const struct pool *pool = item->data;
-        if (meets(&pool->ability, need, exactly) && pool_capacity(&fleet->roster, pool) > 0)
+        if (meets(&pool->ability, need, exactly) && pool_capacity(&fleet->registry, pool) > 0)
             return true;
     }
     return fleet->has_local && meets(&fleet->local, need, exactly);
@@ -121,11 +121,11 @@ static int64_t lease_end_us(const struct fleet *fleet)
 static struct pool *lease_next(struct fleet *fleet, int64_t *ret_number)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
-    g_autoptr(GList) pools = g_hash_table_get_values(fleet->roster.pools);
+    g_autoptr(GList) pools = g_hash_table_get_values(fleet->registry.pools);
     for (const GList *item = pools; item; item = item->next) {
         struct offer offer = {fleet, item->data};
-        struct ticket ticket;
-        if (offer.pool->leases >= pool_capacity(&fleet->roster, offer.pool) ||
+        struct task ticket;
+        if (offer.pool->leases >= pool_capacity(&fleet->registry, offer.pool) ||
             !queue_take(fleet->service->queue,
                         &(struct taker){STAGE_UNBUILT | STAGE_BUILT, 0, pool_can_do, &offer}, &ticket))
             continue;
@@ -140,7 +140,7 @@ static struct pool *lease_next(struct fleet *fleet, int64_t *ret_number)
 }
 
 /* With `next` NULL, the job goes back as it was. */
-static void end_lease(struct fleet *fleet, int64_t number, const struct ticket *next)
+static void end_lease(struct fleet *fleet, int64_t number, const struct task *next)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
     const struct lease *lease = g_hash_table_lookup(fleet->leases, &number);
@@ -207,9 +207,9 @@ void fleet_stop(struct fleet *fleet)
 void fleet_add_languages(struct fleet *fleet, json_t *languages)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
-    g_autoptr(GList) workers = g_hash_table_get_values(fleet->roster.workers);
+    g_autoptr(GList) workers = g_hash_table_get_values(fleet->registry.workers);
     for (const GList *item = workers; item; item = item->next)
-        if (worker_is_live(&fleet->roster, item->data))
+        if (worker_is_live(&fleet->registry, item->data))
             json_object_update_missing(languages,
                                        ((const struct worker *)item->data)->pool->ability.languages);
 }
@@ -217,11 +217,13 @@ void fleet_add_languages(struct fleet *fleet, json_t *languages)
 json_t *fleet_describe(struct fleet *fleet)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(fleet->roster.workers), (GCompareFunc)strcmp);
+    g_autoptr(GList) names =
+        g_list_sort(g_hash_table_get_keys(fleet->registry.workers), (GCompareFunc)strcmp);
     json_t *workers = json_array();
     for (const GList *item = names; item; item = item->next)
         json_array_append_new(
-            workers, worker_describe(&fleet->roster, g_hash_table_lookup(fleet->roster.workers, item->data)));
+            workers,
+            worker_describe(&fleet->registry, g_hash_table_lookup(fleet->registry.workers, item->data)));
     return json_pack("{so sb}", "workers", workers, "broker_connected", broker_is_connected(fleet->broker));
 }
 
@@ -230,12 +232,12 @@ json_t *fleet_drain(struct fleet *fleet, const char *name, bool drained, GError 
     struct db *db = db_write(fleet->service->store->database);
     workers_set_drained(db, name, drained);
     g_mutex_lock(&fleet->lock);
-    struct worker *worker = g_hash_table_lookup(fleet->roster.workers, name);
+    struct worker *worker = g_hash_table_lookup(fleet->registry.workers, name);
     if (!worker)
         db_fail(db, ERROR_NOT_FOUND, "there is no worker '%s'", name);
     else
         worker->drained = drained;
-    json_t *view = worker ? worker_describe(&fleet->roster, worker) : NULL;
+    json_t *view = worker ? worker_describe(&fleet->registry, worker) : NULL;
     g_mutex_unlock(&fleet->lock);
     queue_wake(fleet->service->queue);
     return db_end_with(db, view, error);
@@ -250,8 +252,8 @@ json_t *fleet_report(struct fleet *fleet, const char *name, json_t *report, GErr
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
     json_t *held = NULL;
-    bool known = g_hash_table_contains(fleet->roster.workers, name);
-    struct worker *worker = roster_report(&fleet->roster, name, report, &held, error);
+    bool known = g_hash_table_contains(fleet->registry.workers, name);
+    struct worker *worker = worker_registry_report(&fleet->registry, name, report, &held, error);
     if (!worker)
         return NULL;
     worker->drained = known ? worker->drained : drained;
@@ -263,7 +265,7 @@ json_t *fleet_report(struct fleet *fleet, const char *name, json_t *report, GErr
     }
     queue_wake(service->queue);
     return json_pack("{ss ss sb sI sI}", "instance", get_text(service->store->settings, "instance"), "pool",
-                     worker->pool->name, "active", worker_is_active(&fleet->roster, worker), "lease_ms",
+                     worker->pool->name, "active", worker_is_active(&fleet->registry, worker), "lease_ms",
                      (json_int_t)service->config->lease_ms, "reference_s",
                      (json_int_t)service->config->reference_s);
 }
@@ -273,10 +275,10 @@ static bool take_lease(struct fleet *fleet, int64_t number, const char *name, in
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
     struct lease *lease = g_hash_table_lookup(fleet->leases, &number);
-    const struct worker *worker = g_hash_table_lookup(fleet->roster.workers, name);
+    const struct worker *worker = g_hash_table_lookup(fleet->registry.workers, name);
     if (!lease || lease->worker)
         return error_set(error, ERROR_CONFLICT, "ticket %" PRId64 " is taken or out of date", number);
-    if (!worker || worker->pool != lease->pool || !worker_is_active(&fleet->roster, worker))
+    if (!worker || worker->pool != lease->pool || !worker_is_active(&fleet->registry, worker))
         return error_set(error, ERROR_FORBIDDEN, "worker: '%s' is drained, or has not reported", name);
     lease->worker = g_strdup(name);
     lease->until_us = lease_end_us(fleet);
@@ -290,7 +292,7 @@ json_t *fleet_claim(struct fleet *fleet, int64_t ticket, const char *name, GErro
 {
     int64_t judging = 0;
     struct claimant claimant;
-    struct ticket next;
+    struct task next;
     if (!take_lease(fleet, ticket, name, &judging, &claimant, error))
         return NULL;
     g_autoptr(GError) fault = NULL;
@@ -317,7 +319,7 @@ static bool is_lease_of(struct fleet *fleet, int64_t number, int64_t judging)
 
 bool fleet_commit(struct fleet *fleet, int64_t ticket, const struct outcome *outcome, GError **error)
 {
-    struct ticket next;
+    struct task next;
     if (!service_commit(fleet->service, outcome, &next, error))
         return false;
     /* Without a lease the judging is in the queue or with another worker, and is looked at again there. */

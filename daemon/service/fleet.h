@@ -5,8 +5,8 @@
  * HTTP and holds a lease, which its reports renew. A job whose lease runs out goes back in the queue. */
 #pragma once
 
-#include "daemon/service/roster.h"
 #include "daemon/service/service.h"
+#include "daemon/service/worker_registry.h"
 
 struct fleet *fleet_new(struct service *service, struct broker *broker);
 void fleet_start(struct fleet *fleet);
@@ -15,7 +15,7 @@ void fleet_stop(struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
 
 /* This machine's own. The first call tests its toolchains. */
-const struct ability *fleet_local_ability(struct fleet *fleet);
+const struct abilities *fleet_local_ability(struct fleet *fleet);
 /* Whether this machine or an active worker meets the need. */
 bool fleet_can_do(struct fleet *fleet, const struct need *need);
 /* Adds the live workers' languages to an object of them by id. */

@@ -4,7 +4,7 @@
 #include "daemon/base/log.h"
 #include "daemon/judge/build.h"
 #include "daemon/judge/toolchain.h"
-#include "daemon/service/courier.h"
+#include "daemon/service/callback_sender.h"
 #include "daemon/service/fleet.h"
 #include "daemon/store/problems.h"
 
@@ -41,8 +41,8 @@ static bool check_checker(struct service *service, const struct program *checker
     }
     if (!toolchain_require(service->judge, checker->language, NULL))
         return true;
-    g_auto(Lane) lane = lane_open(service->judge, BOX_SERVICE_CORE);
-    g_autoptr(Build) build = build_program(&lane, checker, error);
+    g_auto(CoreContext) context = core_context_open(service->judge, BOX_SERVICE_CORE);
+    g_autoptr(Build) build = build_program(&context, checker, error);
     return build && (!build->failure ||
                      error_set(error, ERROR_INVALID, "checker: does not build: %s\n%.2000s", build->failure,
                                (const char *)g_bytes_get_data(build->messages, NULL)));
@@ -83,7 +83,7 @@ static bool check_order(struct service *service, const struct submission_order *
                          "language: %s needs %" PRId64 " MiB of memory to start, and the limit is %" PRId64
                          " MiB",
                          language->name, language->memory_min_mib, problem->limits.memory_mib);
-    return (!order->callback_url || courier_check_url(service->config, order->callback_url, error)) &&
+    return (!order->callback_url || callback_check_url(service->config, order->callback_url, error)) &&
            service_is_ready(service, error);
 }
 
@@ -103,7 +103,7 @@ int64_t service_submit(struct service *service, const struct submission_order *o
                        service->config->contestant_queue_max, error))
         return -1;
 
-    struct ticket ticket = {.judging = -1};
+    struct task ticket = {.judging = -1};
     db = db_write(store->database);
     id = submissions_find_repeat(db, order);
     if (id < 0)

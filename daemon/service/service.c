@@ -4,8 +4,8 @@
 #include "daemon/base/log.h"
 #include "daemon/judge/toolchain.h"
 #include "daemon/queue/broker.h"
-#include "daemon/service/courier.h"
-#include "daemon/service/crew.h"
+#include "daemon/service/callback_sender.h"
+#include "daemon/service/executors.h"
 #include "daemon/service/fleet.h"
 #include "daemon/store/runs.h"
 
@@ -14,7 +14,7 @@ static bool refill_queue(struct service *service, GError **error)
     struct db *db = db_read(service->store->database);
     g_autoptr(GArray) tickets = judgings_unfinished(db);
     for (guint i = 0; i < tickets->len; i++)
-        queue_add(service->queue, &g_array_index(tickets, struct ticket, i));
+        queue_add(service->queue, &g_array_index(tickets, struct task, i));
     return db_end(db, error);
 }
 
@@ -35,8 +35,8 @@ struct service *service_open(const struct config *config, struct judge *judge, s
 void service_start(struct service *service, const struct service_hooks *hooks)
 {
     service->hooks = *hooks;
-    service->courier = courier_start(service);
-    service->crew = crew_start(service);
+    service->sender = callback_sender_start(service);
+    service->executors = executors_start(service);
     if (service->fleet)
         fleet_start(service->fleet);
 }
@@ -45,14 +45,14 @@ void service_drain(struct service *service)
 {
     service->stopping = true;
     queue_wake(service->queue);
-    g_clear_pointer(&service->crew, crew_stop);
+    g_clear_pointer(&service->executors, executors_stop);
     if (service->fleet)
         fleet_stop(service->fleet);
 }
 
 void service_close(struct service *service)
 {
-    g_clear_pointer(&service->courier, courier_stop);
+    g_clear_pointer(&service->sender, callback_sender_stop);
     g_clear_pointer(&service->fleet, fleet_free);
     g_clear_pointer(&service->store, store_close);
     queue_free(service->queue);
@@ -107,7 +107,7 @@ json_t *service_annotate(struct service *service, json_t *submission)
     if (!submission)
         return NULL;
     bool queued = !g_str_equal(get_text(submission, "status"), status_names[STATUS_DONE]) &&
-                  queue_find(service->queue, get_count(submission, "judging"), &need, &started);
+                  queue_find(service->queue, get_integer(submission, "judging"), &need, &started);
     if (started && g_str_equal(get_text(submission, "status"), status_names[STATUS_QUEUED]))
         json_object_set_new(submission, "status", json_string(status_names[STATUS_RUNNING]));
     bool stuck = queued && !started &&
@@ -131,12 +131,12 @@ static void announce(struct service *service, const struct progress *progress)
         return;
     service->verdicts[choice_parse("", progress->verdict, verdict_names, NULL)]++;
     service->hooks.finished(progress->finished, service->hooks.data);
-    courier_wake(service->courier);
+    callback_sender_wake(service->sender);
     log_event("judged", "{sI ss}", "submission", (json_int_t)progress->finished, "verdict",
               progress->verdict);
 }
 
-bool service_commit(struct service *service, const struct outcome *outcome, struct ticket *ret_next,
+bool service_commit(struct service *service, const struct outcome *outcome, struct task *ret_next,
                     GError **error)
 {
     if (outcome->fault) {
@@ -188,13 +188,13 @@ json_t *service_rejudge(struct service *service, const struct rejudge_order *ord
     struct rejudge_order complete = *order;
     complete.class_is_present = class_is_present;
     complete.data = service;
-    g_autoptr(GArray) tickets = g_array_new(false, false, sizeof(struct ticket));
+    g_autoptr(GArray) tickets = g_array_new(false, false, sizeof(struct task));
     struct db *db = db_write(service->store->database);
     json_t *rejudge = rejudges_describe(db, rejudges_add(db, &complete, tickets));
     if (!db_end_with(db, rejudge, error))
         return NULL;
     for (guint i = 0; i < tickets->len; i++)
-        queue_add(service->queue, &g_array_index(tickets, struct ticket, i));
+        queue_add(service->queue, &g_array_index(tickets, struct task, i));
     log_event("rejudge_started", "O", rejudge);
     return rejudge;
 }

@@ -27,9 +27,9 @@ struct service {
     struct judge *judge;
     struct store *store;
     struct queue *queue;
-    struct crew *crew;
+    struct executor_pool *executors;
     struct fleet *fleet; /* NULL without a broker */
-    struct courier *courier;
+    struct callback_sender *sender;
     struct service_hooks hooks;
     atomic_bool stopping;
     /* Since start-up. */
@@ -64,5 +64,5 @@ json_t *service_review(struct service *service, const struct review *review, GEr
 json_t *service_rejudge(struct service *service, const struct rejudge_order *order, GError **error);
 
 /* Commits a step's outcome. `ret_next` is what remains of its judging. */
-bool service_commit(struct service *service, const struct outcome *outcome, struct ticket *ret_next,
+bool service_commit(struct service *service, const struct outcome *outcome, struct task *ret_next,
                     GError **error);

@@ -52,8 +52,9 @@ struct contest contests_load(struct db *db, const char *id)
 {
     json_auto_t *row =
         required(db, db_row(db, "SELECT *, problems AS \"list:json\" FROM contests WHERE id = ?", id), id);
-    return (struct contest){json_incref(json_object_get(row, "list")), get_count(row, "start_us"),
-                            get_count(row, "end_us"), get_count(row, "freeze_us"), get_count(row, "thaw_us")};
+    return (struct contest){json_incref(json_object_get(row, "list")), get_integer(row, "start_us"),
+                            get_integer(row, "end_us"), get_integer(row, "freeze_us"),
+                            get_integer(row, "thaw_us")};
 }
 
 json_t *contests_describe(struct db *db, const char *id)

@@ -29,7 +29,7 @@ static json_t *explain(json_t *row)
 {
     enum flag_kind kind = (enum flag_kind)choice_parse("", get_text(row, "kind"), flag_kind_names, NULL);
     g_autofree char *detail =
-        flag_describe(kind, &(struct flag){true, get_figure(row, "observed"), get_figure(row, "expected")});
+        flag_describe(kind, &(struct flag){true, get_real(row, "observed"), get_real(row, "expected")});
     json_t *evidence = move_members(row, (const char *[]){"observed", "expected", NULL});
     json_auto_t *review = move_members(row, (const char *[]){"decision", "note", "by", "at", NULL});
     json_object_set_new(evidence, "unit", json_string(flag_unit(kind)));
@@ -68,8 +68,8 @@ json_t *flags_describe(struct store *store, struct db *db, int64_t id, bool fell
     }
     if (fellows) {
         struct run_filter filter = {
-            get_count(row, "judging"),
-            db_count(db, "SELECT test_index FROM runs WHERE id = ?", get_count(row, "run")), true};
+            get_integer(row, "judging"),
+            db_count(db, "SELECT test_index FROM runs WHERE id = ?", get_integer(row, "run")), true};
         json_auto_t *page = runs_describe(store, db, &filter, &(struct page){.limit = 1000});
         json_object_set(row, "runs", json_object_get(page, "runs"));
     }
@@ -102,7 +102,7 @@ static int64_t check_flag(struct db *db, int64_t id)
     else if (!g_str_equal(get_text(flag, "state"), "open"))
         db_fail(db, ERROR_CONFLICT, "flag %" PRId64 " is %s; only an open flag takes a decision", id,
                 get_text(flag, "state"));
-    return get_count(flag, "submission");
+    return get_integer(flag, "submission");
 }
 
 int64_t flags_review(struct db *db, const struct review *review, json_t *decided)
@@ -121,7 +121,7 @@ int64_t flags_review(struct db *db, const struct review *review, json_t *decided
     if (json_array_size(rows) == 0)
         db_fail(db, ERROR_CONFLICT, "submission %" PRId64 " has no open flags", submission);
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        decide(db, review, get_count(json_array_get(rows, i), "id"));
+        decide(db, review, get_integer(json_array_get(rows, i), "id"));
         json_array_append(decided, json_object_get(json_array_get(rows, i), "id"));
     }
     return judging;

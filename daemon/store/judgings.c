@@ -19,32 +19,32 @@ static const char *interned(sqlite3_stmt *query, int column)
     return g_intern_string(db_column_text(query, column));
 }
 
-static struct ticket read_ticket(sqlite3_stmt *query)
+static struct task read_ticket(sqlite3_stmt *query)
 {
     const char *kind = db_column_text(query, 7);
     bool repeating = g_str_equal(kind, "final") || g_str_equal(db_column_text(query, 8), "measuring");
-    return (struct ticket){db_column_count(query, 0),
-                           interned(query, 1),
-                           {interned(query, 2), interned(query, 3), interned(query, 4), interned(query, 5),
-                            (enum metric)choice_parse("", db_column_text(query, 6), metric_names, NULL)},
-                           g_str_equal(kind, "rejudge") ? PRIORITY_REJUDGE
-                           : repeating                  ? PRIORITY_REPEAT
-                                                        : PRIORITY_FIRST_PASS};
+    return (struct task){db_column_count(query, 0),
+                         interned(query, 1),
+                         {interned(query, 2), interned(query, 3), interned(query, 4), interned(query, 5),
+                          (enum metric)choice_parse("", db_column_text(query, 6), metric_names, NULL)},
+                         g_str_equal(kind, "rejudge") ? PRIORITY_REJUDGE
+                         : repeating                  ? PRIORITY_REPEAT
+                                                      : PRIORITY_FIRST_PASS};
 }
 
-struct ticket judgings_ticket(struct db *db, int64_t judging)
+struct task judgings_ticket(struct db *db, int64_t judging)
 {
     sqlite3_stmt *query = db_query(db, TICKETS "AND j.id = ?", judging);
-    struct ticket ticket = db_next(db, query) ? read_ticket(query) : (struct ticket){.judging = -1};
+    struct task ticket = db_next(db, query) ? read_ticket(query) : (struct task){.judging = -1};
     sqlite3_reset(query);
     return ticket;
 }
 
 GArray *judgings_unfinished(struct db *db)
 {
-    GArray *tickets = g_array_new(false, false, sizeof(struct ticket));
+    GArray *tickets = g_array_new(false, false, sizeof(struct task));
     for (sqlite3_stmt *query = db_query(db, TICKETS "ORDER BY j.id"); db_next(db, query);) {
-        struct ticket ticket = read_ticket(query);
+        struct task ticket = read_ticket(query);
         g_array_append_val(tickets, ticket);
     }
     return tickets;
@@ -61,7 +61,7 @@ static void supersede(struct db *db, int64_t submission)
         runs_retire(db, judging);
 }
 
-struct ticket judgings_add(struct db *db, const struct judging_order *order)
+struct task judgings_add(struct db *db, const struct judging_order *order)
 {
     supersede(db, order->submission);
     db_run(db,
@@ -93,7 +93,7 @@ static bool conflicts(const char *recorded, const char *offered)
 /* The runs of one judging share a revision, a class and a compiler. */
 static bool must_start_again(const json_t *state, const struct claimant *claimant)
 {
-    return get_count(state, "revision") != get_count(state, "current_revision") ||
+    return get_integer(state, "revision") != get_integer(state, "current_revision") ||
            conflicts(get_text(state, "machine_class"), claimant->machine_class) ||
            conflicts(get_text(state, "toolchain"), claimant->toolchain);
 }
@@ -101,9 +101,9 @@ static bool must_start_again(const json_t *state, const struct claimant *claiman
 static struct job *read_job(struct store *store, struct db *db, const json_t *state)
 {
     g_autoptr(Job) job = g_new0(struct job, 1);
-    job->judging = get_count(state, "id");
-    job->step = get_count(state, "step");
-    job->revision = get_count(state, "revision");
+    job->judging = get_integer(state, "id");
+    job->step = get_integer(state, "step");
+    job->revision = get_integer(state, "revision");
     job->language = g_strdup(get_text(state, "language"));
     g_strlcpy(job->definition.hex, get_text(state, "hash"), sizeof job->definition.hex);
     job->problem = problems_load(store, db, job->revision);
@@ -119,26 +119,26 @@ static struct job *read_job(struct store *store, struct db *db, const json_t *st
 }
 
 /* Makes the judging one that the claimant can continue, if the problem is its to measure. */
-static struct ticket adapt(struct db *db, int64_t judging, const struct claimant *claimant)
+static struct task adapt(struct db *db, int64_t judging, const struct claimant *claimant)
 {
     json_auto_t *state = read_state(db, judging);
-    int64_t revision = get_count(state, "current_revision");
+    int64_t revision = get_integer(state, "current_revision");
     bool ours = db_run(
         db,
         "UPDATE revisions SET machine_class = ?1 WHERE id = ?2 AND (ifnull(machine_class, ?1) = ?1 OR ?3)",
         claimant->machine_class, revision, claimant->sole);
-    bool stale = revision != get_count(state, "revision");
+    bool stale = revision != get_integer(state, "revision");
     if (!state || !(stale || (ours && must_start_again(state, claimant))))
         return judgings_ticket(db, judging);
-    return judgings_add(db, &(struct judging_order){get_count(state, "submission"), revision,
-                                                    get_text(state, "kind"), get_count(state, "rejudge"),
-                                                    get_count(state, "repeats")});
+    return judgings_add(db, &(struct judging_order){get_integer(state, "submission"), revision,
+                                                    get_text(state, "kind"), get_integer(state, "rejudge"),
+                                                    get_integer(state, "repeats")});
 }
 
 struct job *judgings_claim(struct store *store, int64_t judging, const struct claimant *claimant,
-                           struct ticket *ret_ticket, GError **error)
+                           struct task *ret_ticket, GError **error)
 {
-    *ret_ticket = (struct ticket){.judging = -1};
+    *ret_ticket = (struct task){.judging = -1};
     for (int round = 0; round < 2; round++) {
         struct db *db = db_read(store->database);
         json_auto_t *state = read_state(db, judging);
@@ -187,7 +187,7 @@ static void record_end(struct db *db, int64_t judging, int64_t submission)
 static struct progress record(struct db *db, const json_t *state, const GArray *runs,
                               const struct result *result)
 {
-    int64_t judging = get_count(state, "id"), submission = get_count(state, "submission");
+    int64_t judging = get_integer(state, "id"), submission = get_integer(state, "submission");
     bool done = result->status == STATUS_DONE;
     const char *verdict = result->status >= STATUS_MEASURING ? verdict_names[result->verdict] : NULL;
     json_auto_t *attempts = done ? NULL : attempts_to_json(result->plan.next);
@@ -212,11 +212,11 @@ static struct progress record(struct db *db, const json_t *state, const GArray *
 static struct progress settle(struct store *store, struct db *db, const struct config *config,
                               const json_t *state)
 {
-    g_autoptr(Problem) problem = problems_load(store, db, get_count(state, "revision"));
-    g_autoptr(GArray) runs = runs_load(db, get_count(state, "id"));
+    g_autoptr(Problem) problem = problems_load(store, db, get_integer(state, "revision"));
+    g_autoptr(GArray) runs = runs_load(db, get_integer(state, "id"));
     if (!db_ok(db))
         return (struct progress)PROGRESS_NONE;
-    int64_t repeats = get_count(state, "repeats");
+    int64_t repeats = get_integer(state, "repeats");
     struct plan_rules rules = plan_rules_of(config, problem, repeats > 0 ? repeats : problem->repeats);
     rules.interleaved = g_str_equal(get_text(state, "kind"), "final");
     g_auto(Result) result = result_of_runs(&rules, runs);
@@ -229,24 +229,24 @@ static struct progress end_with(struct db *db, const json_t *state, enum verdict
 {
     g_autoptr(GArray) none = run_array_new();
     g_auto(Result) result = result_of_failure(verdict, reason);
-    db_run(db, "UPDATE runs SET scored = 0 WHERE judging = ?", get_count(state, "id"));
+    db_run(db, "UPDATE runs SET scored = 0 WHERE judging = ?", get_integer(state, "id"));
     return record(db, state, none, &result);
 }
 
 static struct progress take_fault(struct db *db, const json_t *state, const struct outcome *outcome)
 {
-    if (!outcome->passing && get_count(state, "faults") + 1 >= FAULTS_MAX)
+    if (!outcome->transient && get_integer(state, "faults") + 1 >= FAULTS_MAX)
         return end_with(db, state, VERDICT_JE, outcome->fault);
-    if (!outcome->passing)
+    if (!outcome->transient)
         db_run(db, "UPDATE judgings SET faults = faults + 1, step = step + 1 WHERE id = ?", outcome->judging);
     struct progress progress = {judgings_ticket(db, outcome->judging), -1};
-    progress.ticket.delay_us = outcome->passing ? PAUSE_US : RETRY_US;
+    progress.ticket.delay_us = outcome->transient ? PAUSE_US : RETRY_US;
     return progress;
 }
 
 static void take_runs(struct store *store, struct db *db, const json_t *state, const struct outcome *outcome)
 {
-    g_autoptr(Problem) problem = problems_load(store, db, get_count(state, "revision"));
+    g_autoptr(Problem) problem = problems_load(store, db, get_integer(state, "revision"));
     if (outcome->runs->len == 0 || !outcome->machine_class)
         db_fail(db, ERROR_INVALID, "runs: a step that did not fail has some, and a machine class");
     for (guint i = 0; db_ok(db) && i < outcome->runs->len; i++) {
@@ -268,7 +268,7 @@ struct progress judgings_commit(struct store *store, struct db *db, const struct
                                 const struct outcome *outcome)
 {
     json_auto_t *state = read_state(db, outcome->judging);
-    if (!state || get_count(state, "step") != outcome->step ||
+    if (!state || get_integer(state, "step") != outcome->step ||
         conflicts(get_text(state, "machine_class"), outcome->machine_class) ||
         conflicts(get_text(state, "toolchain"), outcome->toolchain))
         return (struct progress){judgings_ticket(db, outcome->judging), -1};

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "daemon/judge/job.h"
-#include "daemon/queue/ticket.h"
+#include "daemon/queue/task.h"
 #include "daemon/store/store.h"
 
 /* What a change to a judging asks of the daemon once it is committed. */
 struct progress {
-    struct ticket ticket; /* what is left to do; its judging is -1 if nothing is */
-    int64_t finished;     /* the submission that now has its result, or -1 */
-    const char *verdict;  /* and that result */
+    struct task ticket;  /* what is left to do; its judging is -1 if nothing is */
+    int64_t finished;    /* the submission that now has its result, or -1 */
+    const char *verdict; /* and that result */
     int64_t new_runs;
 };
 #define PROGRESS_NONE                        \
@@ -24,10 +24,10 @@ struct judging_order {
 };
 
 /* Makes it the submission's current judging. One that is still under way is superseded. */
-struct ticket judgings_add(struct db *db, const struct judging_order *order);
+struct task judgings_add(struct db *db, const struct judging_order *order);
 /* The ticket of an unfinished judging; else one whose judging is -1. */
-struct ticket judgings_ticket(struct db *db, int64_t judging);
-/* An array of struct ticket, for all that are unfinished. */
+struct task judgings_ticket(struct db *db, int64_t judging);
+/* An array of struct task, for all that are unfinished. */
 GArray *judgings_unfinished(struct db *db);
 
 struct claimant {
@@ -38,7 +38,7 @@ struct claimant {
 /* The next step of a judging. Returns NULL if there is none for this machine, and then `ret_ticket`
  * says what is to be queued instead. */
 struct job *judgings_claim(struct store *store, int64_t judging, const struct claimant *claimant,
-                           struct ticket *ret_ticket, GError **error);
+                           struct task *ret_ticket, GError **error);
 /* Takes a step's outcome, unless that step is over. */
 struct progress judgings_commit(struct store *store, struct db *db, const struct config *config,
                                 const struct outcome *outcome);

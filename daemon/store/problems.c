@@ -16,7 +16,7 @@ static char *definition_of(const struct problem *problem)
 static int64_t add_revision(struct db *db, const char *id, int64_t number, const struct problem *problem,
                             const char *definition)
 {
-    struct hash hash = hash_bytes(definition, strlen(definition));
+    struct hash hash = hash_text(definition);
     db_run(db,
            "INSERT INTO revisions (problem, number, created_us, rank_by, checker_language, hash, definition) "
            "VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -45,8 +45,8 @@ json_t *problems_put(struct db *db, const char *id, const struct problem *proble
                               definition, id);
     bool same = get_bool(old, "same");
     int64_t revision =
-        same ? get_count(old, "id")
-             : add_revision(db, id, old ? get_count(old, "number") + 1 : 1, problem, definition);
+        same ? get_integer(old, "id")
+             : add_revision(db, id, old ? get_integer(old, "number") + 1 : 1, problem, definition);
     db_run(db,
            "INSERT INTO problems (id, name, revision) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET name = "
            "?2, revision = ?3",

@@ -1,8 +1,8 @@
 #include "daemon/store/rankings.h"
 
 #include "daemon/rank/score.h"
-#include "daemon/store/boards.h"
 #include "daemon/store/contests.h"
+#include "daemon/store/ranking_cache.h"
 
 /* About the most that a disturbed run is off by. */
 #define DISTURBANCE_REACH 0.15
@@ -21,7 +21,7 @@ static struct ranking *look_up(struct store *store, struct db *db, const struct 
         *frozen_us = *frozen_us < 0 ? freeze_us : MIN(*frozen_us, freeze_us);
     }
     filter.language = g_intern_string(query->language);
-    return boards_ranking(store->boards, db, problem, &filter);
+    return ranking_cache_ranking(store->rankings, db, problem, &filter);
 }
 
 static json_t *describe_basis(struct db *db, const char *problem, const struct ranking *ranking)
@@ -62,13 +62,13 @@ json_t *rankings_of_problem(struct store *store, const struct ranking_query *que
 {
     struct db *db = db_read(store->database);
     int64_t frozen_us = -1;
-    boards_lock(store->boards);
+    ranking_cache_lock(store->rankings);
     g_auto(Contest) contest = query->contest ? contests_load(db, query->contest) : (struct contest){0};
     g_autoptr(Ranking) ranking =
         look_up(store, db, query, query->problem, query->contest ? &contest : NULL, &frozen_us);
     const struct contestant *only =
-        query->contestant ? boards_contestant(store->boards, query->contestant) : NULL;
-    boards_unlock(store->boards);
+        query->contestant ? ranking_cache_contestant(store->rankings, query->contestant) : NULL;
+    ranking_cache_unlock(store->rankings);
     size_t at = (size_t)page_position(db, &query->page, 0);
     if (!db_ok(db))
         return db_end_with(db, NULL, error);
@@ -116,7 +116,7 @@ json_t *rankings_of_contest(struct store *store, const struct ranking_query *que
     int64_t frozen_us = -1;
     g_autoptr(GPtrArray) rankings = g_ptr_array_new_with_free_func((GDestroyNotify)ranking_unref);
     json_t *bases = json_array(), *whole = json_pack("{ss so}", "contest", query->contest, "problems", bases);
-    boards_lock(store->boards);
+    ranking_cache_lock(store->rankings);
     g_auto(Contest) contest = contests_load(db, query->contest);
     for (size_t i = 0; db_ok(db) && i < json_array_size(contest.problems); i++) {
         const char *problem = json_string_value(json_array_get(contest.problems, i));
@@ -128,10 +128,10 @@ json_t *rankings_of_contest(struct store *store, const struct ranking_query *que
     }
     g_autofree char *name = g_strdup_printf("%s %" PRId64 " %" PRId64 " %s", query->contest, frozen_us,
                                             query->as_of_us, query->language ? query->language : "");
-    g_autoptr(GArray) standings = db_ok(db) ? boards_standings(store->boards, name, rankings) : NULL;
+    g_autoptr(GArray) standings = db_ok(db) ? ranking_cache_standings(store->rankings, name, rankings) : NULL;
     const struct contestant *only =
-        query->contestant ? boards_contestant(store->boards, query->contestant) : NULL;
-    boards_unlock(store->boards);
+        query->contestant ? ranking_cache_contestant(store->rankings, query->contestant) : NULL;
+    ranking_cache_unlock(store->rankings);
     size_t at = (size_t)page_position(db, &query->page, 0);
     if (!db_end_with(db, whole, error) || !standings)
         return NULL;
@@ -181,12 +181,13 @@ static GArray *weigh_cases(struct store *store, struct db *db)
     while (db_next(db, query)) {
         const char *problem = db_column_text(query, 1);
         struct ranking *ranking = g_hash_table_lookup(rankings, problem);
-        if (!ranking && (ranking = boards_ranking(store->boards, db, problem,
-                                                  &(struct ranking_filter){.until_us = INT64_MAX})))
+        if (!ranking && (ranking = ranking_cache_ranking(store->rankings, db, problem,
+                                                         &(struct ranking_filter){.until_us = INT64_MAX})))
             g_hash_table_insert(rankings, g_strdup(problem), ranking);
         const struct placing *best =
-            ranking ? ranking_find(ranking, boards_contestant(store->boards, db_column_text(query, 2)))
-                    : NULL;
+            ranking
+                ? ranking_find(ranking, ranking_cache_contestant(store->rankings, db_column_text(query, 2)))
+                : NULL;
         struct case_for_review item = {db_column_count(query, 0), -1, false};
         if (best && best->judging == item.judging) {
             item.rank = best->rank;
@@ -205,9 +206,9 @@ static GArray *weigh_cases(struct store *store, struct db *db)
 json_t *rankings_review_queue(struct store *store, const struct page *page, GError **error)
 {
     struct db *db = db_read(store->database);
-    boards_lock(store->boards);
+    ranking_cache_lock(store->rankings);
     g_autoptr(GArray) cases = weigh_cases(store, db);
-    boards_unlock(store->boards);
+    ranking_cache_unlock(store->rankings);
     json_t *rows = json_array();
     size_t at = (size_t)page_position(db, page, 0);
     for (; at < cases->len && (int64_t)json_array_size(rows) < page->limit && db_ok(db); at++) {

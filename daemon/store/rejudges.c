@@ -70,7 +70,7 @@ int64_t rejudges_add(struct db *db, const struct rejudge_order *order, GArray *t
         struct judging_order judging = {id, db_column_count(query, 0), kind, rejudge,
                                         order->leaders ? order->repeats : -1};
         sqlite3_reset(query);
-        struct ticket ticket = judgings_add(db, &judging);
+        struct task ticket = judgings_add(db, &judging);
         g_array_append_val(tickets, ticket);
     }
     return rejudge;

@@ -39,9 +39,9 @@ static struct run read_run(sqlite3_stmt *query)
     int i = FIXED_COLUMNS;
     for (const struct run_column *column = run_columns; column->name; column++, i++) {
         void *member = G_STRUCT_MEMBER_P(&run, column->offset);
-        if (column->type == COLUMN_COUNT)
+        if (column->type == COLUMN_INTEGER)
             *(int64_t *)member = db_column_count(query, i);
-        else if (column->type == COLUMN_FIGURE)
+        else if (column->type == COLUMN_REAL)
             *(double *)member = db_column_figure(query, i);
         else if (column->type == COLUMN_TEXT)
             *(char **)member = g_strdup(db_column_text(query, i));
@@ -70,10 +70,10 @@ GArray *runs_load(struct db *db, int64_t judging)
 static struct db_value column_value(const struct run_column *column, const struct run *run)
 {
     const void *member = (const char *)run + column->offset;
-    if (column->type == COLUMN_COUNT)
+    if (column->type == COLUMN_INTEGER)
         return db_integer(*(const int64_t *)member);
-    return column->type == COLUMN_FIGURE ? db_real(*(const double *)member)
-                                         : db_text(run_column_text(column, run));
+    return column->type == COLUMN_REAL ? db_real(*(const double *)member)
+                                       : db_text(run_column_text(column, run));
 }
 
 static void add_flag(struct db *db, int64_t judging, int64_t run, enum flag_kind kind,

@@ -74,13 +74,15 @@ static json_t *column_to_json(sqlite3_stmt *query, int column, const char *kind)
     case SQLITE_INTEGER:
         if (g_str_equal(kind, ":bool"))
             return json_boolean(sqlite3_column_int(query, column));
-        return (g_str_equal(kind, ":time") ? json_time : json_count)(sqlite3_column_int64(query, column));
+        return (g_str_equal(kind, ":time") ? json_time
+                                           : json_integer_or_null)(sqlite3_column_int64(query, column));
     default:
         break;
     }
     const char *text = sqlite3_column_blob(query, column);
     size_t size = (size_t)sqlite3_column_bytes(query, column);
-    return g_str_equal(kind, ":json") ? json_loadb(text, size, JSON_ALLOW_NUL, NULL) : json_text(text, size);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, size);
+    return g_str_equal(kind, ":json") ? json_loadb(text, size, JSON_ALLOW_NUL, NULL) : json_bytes(bytes);
 }
 
 static json_t *db_columns(sqlite3_stmt *query)
@@ -142,7 +144,7 @@ json_t *page_wrap(const struct page *page, const char *name, json_t *rows, const
     if (json_array_remove(rows, (size_t)page->limit) == 0) {
         const json_t *last = json_array_get(rows, (size_t)page->limit - 1);
         cursor = get_text(last, key) ? json_string(get_text(last, key))
-                                     : json_sprintf("%" PRId64, get_count(last, key));
+                                     : json_sprintf("%" PRId64, get_integer(last, key));
     }
     return json_pack("{so so?}", name, rows, "next_cursor", cursor);
 }

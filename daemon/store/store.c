@@ -1,6 +1,6 @@
 #include "daemon/store/store.h"
 
-#include "daemon/store/boards.h"
+#include "daemon/store/ranking_cache.h"
 #include "daemon/store/tokens.h"
 
 struct store *store_open(GError **error)
@@ -11,7 +11,7 @@ struct store *store_open(GError **error)
         return NULL;
     struct store *store = g_new0(struct store, 1);
     store->database = database;
-    store->boards = boards_new();
+    store->rankings = ranking_cache_new();
     store->tokens = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     store->problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)problem_unref);
     struct db *db = db_read(database);
@@ -25,7 +25,7 @@ struct store *store_open(GError **error)
 
 void store_close(struct store *store)
 {
-    boards_free(store->boards);
+    ranking_cache_free(store->rankings);
     g_hash_table_unref(store->tokens);
     g_hash_table_unref(store->problems);
     json_decref(store->settings);

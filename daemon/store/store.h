@@ -10,7 +10,7 @@
 struct store {
     struct database *database;
     json_t *settings;
-    struct boards *boards;
+    struct ranking_cache *rankings;
 
     GMutex lock;          /* over the rest */
     GHashTable *tokens;   /* those not revoked, by hash */

@@ -7,7 +7,7 @@ static struct hash request_hash(const struct submission_order *order)
     struct hash source = hash_bytes(g_bytes_get_data(order->source, NULL), g_bytes_get_size(order->source));
     g_autofree char *text = g_strjoin("\n", source.hex, order->problem, order->contestant, order->language,
                                       order->callback_url, NULL);
-    return hash_bytes(text, strlen(text));
+    return hash_text(text);
 }
 
 int64_t submissions_find_repeat(struct db *db, const struct submission_order *order)
@@ -19,11 +19,11 @@ int64_t submissions_find_repeat(struct db *db, const struct submission_order *or
                order->token->id, order->idempotency_key);
     if (row && !g_str_equal(get_text(row, "request_hash"), request_hash(order).hex))
         db_fail(db, ERROR_CONFLICT, "Idempotency-Key: was used for a different submission, %" PRId64,
-                get_count(row, "id"));
-    return get_count(row, "id");
+                get_integer(row, "id"));
+    return get_integer(row, "id");
 }
 
-int64_t submissions_add(struct db *db, const struct submission_order *order, struct ticket *ret_ticket)
+int64_t submissions_add(struct db *db, const struct submission_order *order, struct task *ret_ticket)
 {
     int64_t revision = order->problem ? problems_current_revision(db, order->problem)
                                       : problems_add_revision(db, order->own_problem);

@@ -16,7 +16,7 @@ struct submission_order {
 
 /* The submission that the order's idempotency key made, or -1. The key of another order is a conflict. */
 int64_t submissions_find_repeat(struct db *db, const struct submission_order *order);
-int64_t submissions_add(struct db *db, const struct submission_order *order, struct ticket *ret_ticket);
+int64_t submissions_add(struct db *db, const struct submission_order *order, struct task *ret_ticket);
 
 /* Graders and admins see secret tests. */
 bool token_sees_secrets(const struct token *token);

@@ -24,7 +24,7 @@ void tokens_load(struct store *store, struct db *db)
 bool tokens_find(struct store *store, const char *secret, struct token *ret_token)
 {
     /* How long the look-up takes tells only of the hash, which does not lead to the secret. */
-    struct hash hash = hash_bytes(secret, strlen(secret));
+    struct hash hash = hash_text(secret);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
     const struct token *token = g_hash_table_lookup(store->tokens, hash.hex);
     if (token)
@@ -47,7 +47,7 @@ static json_t *commit(struct store *store, struct db *db, json_t *record, GError
 
 json_t *tokens_add(struct store *store, const char *secret, const char *name, enum role role, GError **error)
 {
-    struct hash hash = hash_bytes(secret, strlen(secret));
+    struct hash hash = hash_text(secret);
     struct db *db = db_write(store->database);
     db_run(db, "INSERT OR IGNORE INTO tokens (hash, name, role, created_us) VALUES (?, ?, ?, ?)", hash.hex,
            name, role_names[role], g_get_real_time());

@@ -1,28 +1,28 @@
-/* Each measuring core has two hands, so that one builds or commits while the other measures. The calling
+/* Each measuring core has two threads, so that one builds or commits while the other measures. The calling
  * thread reports to the coordinator, and one more runs the reference program. */
 #include "daemon/worker/worker.h"
 
 #include "daemon/base/log.h"
-#include "daemon/judge/measurement.h"
+#include "daemon/judge/local_judging.h"
 #include "daemon/judge/toolchain.h"
 #include "daemon/queue/wire.h"
-#include "daemon/worker/supplies.h"
+#include "daemon/worker/blob_cache.h"
 
-enum { HANDS_PER_CORE = 2, NAP_US = 100000, REPORT_MAX_US = 1000000, CALL_S = 30, LAST_TRIES = 10 };
+enum { THREADS_PER_CORE = 2, NAP_US = 100000, REPORT_MAX_US = 1000000, CALL_S = 30, LAST_TRIES = 10 };
 
 struct worker {
     const struct worker_setup *setup;
-    struct supplies *supplies;
-    GAsyncQueue *lanes; /* the idle ones */
+    struct blob_cache *cache;
+    GAsyncQueue *contexts; /* the idle ones */
     json_t *languages;
     int slots;
     atomic_bool refused;
-    atomic_int hands_at_work;
+    atomic_int threads_at_work;
     /* One request for a job at a time, so that jobs go round the workers. */
     GMutex fetching;
 
-    GMutex lock;   /* over the rest */
-    json_t *terms; /* the coordinator's last reply, or NULL while it cannot be reached */
+    GMutex lock;        /* over the rest */
+    json_t *assignment; /* the coordinator's last reply, or NULL while it cannot be reached */
     GPtrArray *held;
     int64_t reference_cycles, reference_serial;
 };
@@ -32,41 +32,41 @@ static bool is_stopping(const struct worker *worker)
     return *worker->setup->stopping || worker->refused;
 }
 
-static json_t *current_terms(struct worker *worker)
+static json_t *current_assignment(struct worker *worker)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    return json_incref(worker->terms);
+    return json_incref(worker->assignment);
 }
 
-static struct delivery *fetch(struct worker *worker)
+static struct broker_message *fetch(struct worker *worker)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->fetching);
-    json_auto_t *terms = current_terms(worker);
+    json_auto_t *assignment = current_assignment(worker);
     if (is_stopping(worker))
         return NULL;
-    if (get_bool(terms, "active"))
-        return broker_fetch(worker->setup->broker, get_text(terms, "instance"), get_text(terms, "pool"),
-                            get_count(terms, "lease_ms"));
+    if (get_bool(assignment, "active"))
+        return broker_fetch(worker->setup->broker, get_text(assignment, "instance"),
+                            get_text(assignment, "pool"), get_integer(assignment, "lease_ms"));
     g_usleep(NAP_US);
     return NULL;
 }
 
-static struct outcome *carry_out(struct worker *worker, struct client *client, struct lane *builder,
-                                 struct job *job, const json_t *attempts)
+static struct outcome *run_job(struct worker *worker, struct client *client, struct core_context *builder,
+                               struct job *job, const json_t *attempts)
 {
     g_autoptr(GError) error = NULL;
-    job->problem = supplies_problem(worker->supplies, client, job, &error);
+    job->problem = blob_cache_problem(worker->cache, client, job, &error);
     job->attempts = job->problem ? attempts_from_json(attempts, job->problem, &error) : NULL;
     if (error)
         return outcome_of_fault(job, error);
-    /* A lane that is free anyway does the building too. */
-    struct lane *lane = g_async_queue_try_pop(worker->lanes);
-    struct outcome *outcome = lane ? NULL : job_build(builder, job);
+    /* A context that is free anyway does the building too. */
+    struct core_context *context = g_async_queue_try_pop(worker->contexts);
+    struct outcome *outcome = context ? NULL : job_build(builder, job);
     if (outcome)
         return outcome;
-    lane = lane ? lane : g_async_queue_pop(worker->lanes);
-    outcome = job_run(lane, job);
-    g_async_queue_push(worker->lanes, lane);
+    context = context ? context : g_async_queue_pop(worker->contexts);
+    outcome = job_run(context, job);
+    g_async_queue_push(worker->contexts, context);
     return outcome;
 }
 
@@ -87,7 +87,7 @@ static bool commit(struct worker *worker, struct client *client, int64_t ticket,
 }
 
 /* Returns whether the message is done with. */
-static bool do_job(struct worker *worker, struct client *client, struct lane *builder, int64_t ticket)
+static bool do_job(struct worker *worker, struct client *client, struct core_context *builder, int64_t ticket)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *path = g_strdup_printf("/v1/jobs/%" PRId64 "/claim", ticket);
@@ -96,22 +96,22 @@ static bool do_job(struct worker *worker, struct client *client, struct lane *bu
         client_call(client, &(struct call){"POST", path, .json = claim, .timeout_s = CALL_S}, &error);
     json_t *attempts = NULL;
     g_autoptr(Job) job = reply ? job_from_json(reply, &attempts, &error) : NULL;
-    g_autoptr(Outcome) outcome = job ? carry_out(worker, client, builder, job, attempts) : NULL;
+    g_autoptr(Outcome) outcome = job ? run_job(worker, client, builder, job, attempts) : NULL;
     if ((outcome && commit(worker, client, ticket, outcome, &error)) || error_code(error) == ERROR_CONFLICT)
         return true;
     log_event("job_returned", "{ss}", "error", error->message);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    g_clear_pointer(&worker->terms, json_decref);
+    g_clear_pointer(&worker->assignment, json_decref);
     return false;
 }
 
-static void rest(struct worker *worker, struct lane *builder)
+static void rest(struct worker *worker, struct core_context *builder)
 {
-    struct lane *lane = g_async_queue_try_pop(worker->lanes);
-    lane_rest(builder);
-    if (lane) {
-        lane_rest(lane);
-        g_async_queue_push(worker->lanes, lane);
+    struct core_context *context = g_async_queue_try_pop(worker->contexts);
+    core_context_rest(builder);
+    if (context) {
+        core_context_rest(context);
+        g_async_queue_push(worker->contexts, context);
     }
 }
 
@@ -119,24 +119,24 @@ static void *work(void *pointer)
 {
     struct worker *worker = pointer;
     g_autoptr(Client) client = client_new(worker->setup->server, worker->setup->token);
-    g_auto(Lane) builder = lane_open(worker->setup->judge, BOX_SERVICE_CORE);
+    g_auto(CoreContext) builder = core_context_open(worker->setup->judge, BOX_SERVICE_CORE);
     while (!is_stopping(worker)) {
-        struct delivery *delivery = fetch(worker);
-        if (!delivery) {
+        struct broker_message *message = fetch(worker);
+        if (!message) {
             rest(worker, &builder);
             continue;
         }
         g_mutex_lock(&worker->lock);
-        g_ptr_array_add(worker->held, delivery);
+        g_ptr_array_add(worker->held, message);
         g_mutex_unlock(&worker->lock);
-        bool settled =
-            delivery_ticket(delivery) < 0 || do_job(worker, client, &builder, delivery_ticket(delivery));
+        bool settled = broker_message_ticket(message) < 0 ||
+                       do_job(worker, client, &builder, broker_message_ticket(message));
         g_mutex_lock(&worker->lock);
-        g_ptr_array_remove_fast(worker->held, delivery);
+        g_ptr_array_remove_fast(worker->held, message);
         g_mutex_unlock(&worker->lock);
-        delivery_finish(delivery, settled);
+        broker_message_finish(message, settled);
     }
-    worker->hands_at_work--;
+    worker->threads_at_work--;
     return NULL;
 }
 
@@ -144,15 +144,15 @@ static void *watch_drift(void *pointer)
 {
     struct worker *worker = pointer;
     for (int64_t last_us = 0; !is_stopping(worker); g_usleep(NAP_US)) {
-        json_auto_t *terms = current_terms(worker);
-        if (!terms ||
-            (last_us && g_get_monotonic_time() - last_us < get_count(terms, "reference_s") * G_USEC_PER_SEC))
+        json_auto_t *assignment = current_assignment(worker);
+        if (!assignment || (last_us && g_get_monotonic_time() - last_us <
+                                           get_integer(assignment, "reference_s") * G_USEC_PER_SEC))
             continue;
-        struct lane *lane = g_async_queue_pop(worker->lanes);
-        g_autoptr(Measurement) reference = measurement_of_reference(worker->setup->judge, 1, NULL);
-        while (reference && !measurement_is_done(reference))
-            measurement_step(reference, lane);
-        g_async_queue_push(worker->lanes, lane);
+        struct core_context *context = g_async_queue_pop(worker->contexts);
+        g_autoptr(LocalJudging) reference = local_judging_of_reference(worker->setup->judge, 1, NULL);
+        while (reference && !local_judging_is_done(reference))
+            local_judging_step(reference, context);
+        g_async_queue_push(worker->contexts, context);
         last_us = g_get_monotonic_time();
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
         worker->reference_cycles =
@@ -167,8 +167,8 @@ static json_t *compose_report(struct worker *worker, bool leaving)
     json_t *held = json_array(), *host = judge_describe(worker->setup->judge);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     for (guint i = 0; i < worker->held->len; i++) {
-        delivery_in_progress(worker->held->pdata[i]);
-        json_array_append_new(held, json_integer(delivery_ticket(worker->held->pdata[i])));
+        broker_message_in_progress(worker->held->pdata[i]);
+        json_array_append_new(held, json_integer(broker_message_ticket(worker->held->pdata[i])));
     }
     return json_pack("{so sO si so sI sI sb}", "host", host, "languages", worker->languages, "slots",
                      worker->slots, "held", held, "reference_cycles", (json_int_t)worker->reference_cycles,
@@ -180,15 +180,15 @@ static int64_t report(struct worker *worker, struct client *client, bool leaving
 {
     g_autofree char *path = g_strconcat("/v1/workers/", worker->setup->name, NULL);
     json_auto_t *body = compose_report(worker, leaving);
-    json_t *terms =
+    json_t *assignment =
         client_call(client, &(struct call){"PUT", path, .json = body, .timeout_s = CALL_S}, error);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    if (terms && get_bool(terms, "active") != get_bool(worker->terms, "active"))
-        log_event(get_bool(terms, "active") ? "worker_active" : "worker_drained", "{ss}", "worker",
+    if (assignment && get_bool(assignment, "active") != get_bool(worker->assignment, "active"))
+        log_event(get_bool(assignment, "active") ? "worker_active" : "worker_drained", "{ss}", "worker",
                   worker->setup->name);
-    json_decref(worker->terms);
-    worker->terms = terms;
-    return terms ? MIN(get_count(terms, "lease_ms") * 1000 / 4, REPORT_MAX_US) : 2L * NAP_US;
+    json_decref(worker->assignment);
+    worker->assignment = assignment;
+    return assignment ? MIN(get_integer(assignment, "lease_ms") * 1000 / 4, REPORT_MAX_US) : 2L * NAP_US;
 }
 
 static bool keep_reporting(struct worker *worker, GError **error)
@@ -196,7 +196,7 @@ static bool keep_reporting(struct worker *worker, GError **error)
     g_autoptr(Client) client = client_new(worker->setup->server, worker->setup->token);
     g_autoptr(GError) refusal = NULL;
     bool reachable = true;
-    for (int64_t due_us = 0; worker->hands_at_work > 0; g_usleep(NAP_US / 2)) {
+    for (int64_t due_us = 0; worker->threads_at_work > 0; g_usleep(NAP_US / 2)) {
         if (g_get_monotonic_time() < due_us || refusal)
             continue;
         g_autoptr(GError) fault = NULL;
@@ -216,10 +216,10 @@ static bool keep_reporting(struct worker *worker, GError **error)
     return true;
 }
 
-static void lane_free(void *lane)
+static void core_context_free(void *context)
 {
-    lane_close(lane);
-    g_free(lane);
+    core_context_close(context);
+    g_free(context);
 }
 
 bool worker_run(const struct worker_setup *setup, GError **error)
@@ -230,26 +230,26 @@ bool worker_run(const struct worker_setup *setup, GError **error)
     if (!blobs_prepare(CACHE_FOLDER, error))
         return false;
     struct worker worker = {setup,
-                            supplies_new(judge, setup->server, setup->token),
-                            g_async_queue_new_full(lane_free),
+                            blob_cache_new(judge, setup->server, setup->token),
+                            g_async_queue_new_full(core_context_free),
                             toolchains_offered(judge),
-                            HANDS_PER_CORE * CPU_COUNT(&judge->cores.measuring),
+                            THREADS_PER_CORE * CPU_COUNT(&judge->cores.measuring),
                             .held = g_ptr_array_new()};
     for_each_cpu(core, &judge->cores.measuring) {
-        struct lane lane = lane_open(judge, core);
-        g_async_queue_push(worker.lanes, g_memdup2(&lane, sizeof lane));
+        struct core_context context = core_context_open(judge, core);
+        g_async_queue_push(worker.contexts, g_memdup2(&context, sizeof context));
     }
-    worker.hands_at_work = worker.slots;
+    worker.threads_at_work = worker.slots;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     for (int i = 0; i <= worker.slots; i++)
         g_ptr_array_add(threads, g_thread_new("worker", i < worker.slots ? work : watch_drift, &worker));
     bool accepted = keep_reporting(&worker, error);
     for (guint i = 0; i < threads->len; i++)
         g_thread_join(threads->pdata[i]);
-    g_async_queue_unref(worker.lanes);
+    g_async_queue_unref(worker.contexts);
     g_ptr_array_unref(worker.held);
-    json_decref(worker.terms);
+    json_decref(worker.assignment);
     json_decref(worker.languages);
-    supplies_free(worker.supplies);
+    blob_cache_free(worker.cache);
     return accepted;
 }

@@ -1,7 +1,7 @@
 /* Facts about processors and hosts, from libpfm4 and from made-up copies of /sys. */
 #include "counters/ambient.h"
 #include "daemon/base/files.h"
-#include "daemon/judge/findings.h"
+#include "daemon/judge/host_checks.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
@@ -136,7 +136,7 @@ static void core_types_are_never_mixed(void **state)
 static void assert_warnings(const struct core_plan *plan, const char *expected)
 {
     json_auto_t *findings =
-        findings_list(&(struct inspection){".", plan, &(struct launcher_hello){.cgroup_version = 2}});
+        host_checks_run(&(struct inspection){".", plan, &(struct launcher_hello){.cgroup_version = 2}});
     g_autoptr(GString) checks = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(findings); i++)
         if (get_text(json_array_get(findings, i), "remedy"))

@@ -4,16 +4,16 @@
 
 static void add(struct queue *queue, int64_t judging, const char *contestant, enum priority priority)
 {
-    queue_add(queue, &(struct ticket){judging, g_intern_string(contestant), .priority = priority});
+    queue_add(queue, &(struct task){judging, g_intern_string(contestant), .priority = priority});
 }
 
 static int64_t take(struct queue *queue)
 {
-    struct ticket ticket;
-    if (!queue_take(queue, &(struct taker){STAGE_UNBUILT | STAGE_BUILT}, &ticket))
+    struct task task;
+    if (!queue_take(queue, &(struct taker){STAGE_UNBUILT | STAGE_BUILT}, &task))
         return -1;
-    queue_release(queue, ticket.judging, &(struct ticket){.judging = -1}, STAGE_BUILT);
-    return ticket.judging;
+    queue_release(queue, task.judging, &(struct task){.judging = -1}, STAGE_BUILT);
+    return task.judging;
 }
 
 static void contestants_take_turns_and_first_passes_go_first(void **state)

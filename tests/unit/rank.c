@@ -11,7 +11,7 @@ enum { MILLION = 1000000 };
 static struct baseline baseline;
 static struct test only_test = {.name = "only"};
 static const struct problem problem = {.stop_on_failure = true, .test_count = 1, .tests = &only_test};
-static const struct plan_rules rules = {&problem, .repeats = 5, .patience_ns = INT64_MAX};
+static const struct plan_rules rules = {&problem, .repeats = 5, .retry_budget_ns = INT64_MAX};
 
 /* 100 ms at 3 GHz on a quiet machine. */
 static struct run quiet(void)

@@ -1,0 +1,19 @@
+/* A sandbox and one measuring core, for the commands that need no daemon. Its temporary folder becomes
+ * the working directory, so the user's files are opened first. */
+#pragma once
+
+#include "daemon/judge/local_judging.h"
+
+struct local_runner {
+    struct judge *judge;
+    struct core_context context;
+    char *folder;
+};
+
+bool local_runner_open(struct local_runner *runner, const struct config *config, GError **error);
+void local_runner_close(struct local_runner *runner);
+typedef struct local_runner LocalRunner;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LocalRunner, local_runner_close)
+
+/* Takes them all to their end, side by side. */
+void local_runner_measure(struct local_runner *runner, const GPtrArray *judgings, const char *label);

@@ -1,0 +1,24 @@
+/* The data folder, and the step down from root.
+ *
+ * The folder is root's. All state lies in its subfolder `store`, which belongs to the daemon's user and
+ * becomes the working directory; a lock on it keeps a second process out. */
+#pragma once
+
+#include "daemon/base/config.h"
+
+#include <sys/types.h>
+
+#define STORE_FOLDER "store"
+
+struct data_folder {
+    int folder, store;
+    uid_t uid;
+    gid_t gid;
+};
+
+/* Creates and locks it, as root. */
+bool data_folder_open(const struct config *config, struct data_folder *ret_data, GError **error);
+/* The secret in a file of the folder that only root can read, made at random if the file is missing. */
+char *data_folder_secret(const struct data_folder *data, const char *name, GError **error);
+/* Moves into the store and gives up root for good. */
+bool data_folder_enter(struct data_folder *data, GError **error);

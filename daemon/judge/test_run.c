@@ -1,0 +1,90 @@
+#include "daemon/judge/test_run.h"
+
+#include "counters/clock.h"
+
+#include <fcntl.h>
+
+/* A core that has been idle for longer has begun to wind down. */
+#define STILL_WARM_NS (10 * NS_PER_MS)
+
+static void test_files_close(struct test_files *files)
+{
+    close_pointer(&files->input);
+    close_pointer(&files->answer);
+}
+
+/* Whoever first reads a page from the disk is charged for it and waits for it, so that must be us. */
+static void warm_input(int fd)
+{
+    auto_close int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    file_copy(fd, sink, NULL);
+}
+
+static void keep_output(const struct test_run *test_run, const struct execution *execution, struct run *run)
+{
+    const struct problem *problem = test_run->problem;
+    bool shown = problem->tests[run->test_index].sample && run->repeat == 0;
+    if ((!shown && run->verdict == VERDICT_AC) || problem->keep_output_bytes == 0)
+        return;
+    run->output = capture_bytes(&execution->output, problem->keep_output_bytes);
+    run->errors = capture_bytes(&execution->errors, problem->keep_output_bytes);
+}
+
+static bool execute(const struct test_run *test_run, const struct test_files *files, struct run *run,
+                    GError **error)
+{
+    struct core_context *context = test_run->context;
+    const struct problem *problem = test_run->problem;
+    const char *const *arguments = (const char *const *)problem->tests[run->test_index].arguments;
+    g_auto(Command) command = command_to_run(test_run->submission, &problem->limits, arguments);
+    struct box_spec *spec = &command.spec;
+    spec->streams[0] = files->input;
+    spec->streams[2] = problem->merge_errors ? STREAM_AS_OUTPUT : STREAM_CAPTURED;
+    spec->rotation = (unsigned)run->repeat;
+    /* A file in the scratch folder may be as large as the output, or as memory allows. */
+    spec->limits.file_bytes = MAX(spec->limits.file_bytes, MIN(spec->limits.memory_bytes / 4, 64 * MIB));
+    g_auto(Execution) execution = EXECUTION_INIT;
+    execution.output.kept_max = execution.output.size_max = problem->limits.output_mib * MIB;
+    execution.errors.kept_max = MAX(ERRORS_KEPT_BYTES, problem->keep_output_bytes);
+
+    struct ambient before = ambient_read(&context->ambient, "/proc/stat");
+    if (before.at_ns - context->last_run_ns > STILL_WARM_NS && context->measuring.core != BOX_SERVICE_CORE)
+        spec->warm_up_ns = context->judge->warm_up_ns;
+    bool interactive = problem->checker == CHECKER_INTERACTIVE;
+    if (interactive ? !interact(test_run, files, spec, &execution, run, error)
+                    : !execution_run(&execution, &context->measuring, spec, error) ||
+                          !verdict_from_evidence(test_run, &execution, run, error))
+        return false;
+    context->last_run_ns = execution.result.ended_ns;
+    metrics_record(context, &execution.result, &before, run);
+    if (!interactive && run->verdict == VERDICT_AC &&
+        !check_output(test_run, files, &execution.output, run, error))
+        return false;
+    keep_output(test_run, &execution, run);
+    return true;
+}
+
+bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GError **error)
+{
+    struct judge *judge = test_run->context->judge;
+    const struct test *test = &test_run->problem->tests[test_run->attempt.test_index];
+    __attribute__((cleanup(test_files_close))) struct test_files files = {-1, -1};
+    if ((files.input = judge->open_blob(judge->blob_owner, test->input, error)) < 0 ||
+        (files.answer = judge->open_blob(judge->blob_owner, test->answer, error)) < 0)
+        return false;
+    warm_input(files.input);
+
+    struct run run = run_blank();
+    run.test_index = test_run->attempt.test_index;
+    run.repeat = test_run->attempt.repeat;
+    if (!execute(test_run, &files, &run, error)) {
+        run_clear(&run);
+        return false;
+    }
+    g_mutex_lock(&judge->lock);
+    evidence_assess(&judge->baseline, &run);
+    baseline_learn(&judge->baseline, &run);
+    g_mutex_unlock(&judge->lock);
+    *ret_run = run;
+    return true;
+}

@@ -1,0 +1,37 @@
+/* One run of a built submission on one test, from opening the input to the verdict. */
+#pragma once
+
+#include "daemon/judge/build.h"
+#include "daemon/rank/plan.h"
+
+struct test_run {
+    struct core_context *context;
+    const struct problem *problem;
+    const struct build *submission;
+    const struct build *checker; /* NULL unless the problem has a program for that */
+    struct attempt attempt;
+};
+
+/* Fails only if we, or the problem's checker, are at fault. */
+bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GError **error);
+
+/* The rest is shared by the files that carry a test_run out. */
+
+struct test_files {
+    int input, answer;
+};
+
+/* Sets a run's verdict, with the details of its reason. */
+void run_reject(struct run *run, enum cause cause, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Rejects the run if the kernel's evidence is against it. */
+bool verdict_from_evidence(const struct test_run *test_run, const struct execution *execution,
+                           struct run *run, GError **error);
+/* Copies and derives the run's figures. */
+void metrics_record(const struct core_context *context, const struct box_result *result,
+                    const struct ambient *before, struct run *run);
+
+bool check_output(const struct test_run *test_run, const struct test_files *files,
+                  const struct capture *output, struct run *run, GError **error);
+/* Runs the submission against an interactive validator, and gives the verdict. */
+bool interact(const struct test_run *test_run, const struct test_files *files, struct box_spec *spec,
+              struct execution *submission, struct run *run, GError **error);

@@ -1,0 +1,231 @@
+#include "daemon/store/ranking_cache.h"
+
+#include "daemon/rank/score.h"
+#include "daemon/store/problems.h"
+
+enum { RANKINGS_KEPT = 4, STANDINGS_KEPT = 8 };
+
+struct board {
+    int64_t version, revision;
+    const char *machine_class; /* interned */
+    GArray *entries;           /* sorted */
+    GPtrArray *rankings;       /* made from them, the newest last */
+};
+
+struct kept_standings {
+    GPtrArray *rankings;
+    GArray *standings;
+};
+
+struct ranking_cache {
+    GMutex lock;
+    GHashTable *by_problem, *contestants, *standings;
+};
+
+static void board_free(void *pointer)
+{
+    struct board *board = pointer;
+    g_array_unref(board->entries);
+    g_ptr_array_unref(board->rankings);
+    g_free(board);
+}
+
+static void kept_standings_free(void *pointer)
+{
+    struct kept_standings *kept = pointer;
+    g_ptr_array_unref(kept->rankings);
+    g_array_unref(kept->standings);
+    g_free(kept);
+}
+
+struct ranking_cache *ranking_cache_new(void)
+{
+    struct ranking_cache *cache = g_new0(struct ranking_cache, 1);
+    cache->by_problem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, board_free);
+    cache->contestants = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    cache->standings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_standings_free);
+    return cache;
+}
+
+void ranking_cache_free(struct ranking_cache *cache)
+{
+    g_hash_table_unref(cache->by_problem);
+    g_hash_table_unref(cache->contestants);
+    g_hash_table_unref(cache->standings);
+    g_free(cache);
+}
+
+void ranking_cache_lock(struct ranking_cache *cache)
+{
+    g_mutex_lock(&cache->lock);
+}
+
+void ranking_cache_unlock(struct ranking_cache *cache)
+{
+    g_mutex_unlock(&cache->lock);
+}
+
+const struct contestant *ranking_cache_contestant(const struct ranking_cache *cache, const char *name)
+{
+    return g_hash_table_lookup(cache->contestants, name);
+}
+
+static const struct contestant *enrol(struct ranking_cache *cache, const char *name)
+{
+    struct contestant *contestant = g_hash_table_lookup(cache->contestants, name);
+    if (!contestant) {
+        size_t size = strlen(name) + 1;
+        contestant = g_malloc(sizeof *contestant + size);
+        contestant->index = g_hash_table_size(cache->contestants);
+        memcpy(contestant->name, name, size);
+        g_hash_table_insert(cache->contestants, contestant->name, contestant);
+    }
+    return contestant;
+}
+
+/* Every submission of a contestant that has a score, oldest first. */
+#define ENTRIES                                                                                    \
+    "SELECT s.id, j.id, s.created_us, j.value, j.low, j.reach, j.high, s.contestant, s.language, " \
+    "j.revision IS NOT ?2 OR j.machine_class IS NOT ?3 OR j.method IS NOT ?4, j.identity "         \
+    "FROM submissions s CROSS JOIN judgings j ON j.id = s.result "                                 \
+    "WHERE s.problem = ?1 AND j.verdict = 'AC' AND j.value IS NOT NULL AND NOT s.disqualified "
+
+static void load(struct ranking_cache *cache, struct db *db, sqlite3_stmt *query, GArray *entries)
+{
+    /* The index of the newest entry so far, plus one, by contestant and program. */
+    g_autoptr(GHashTable) programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    while (db_next(db, query)) {
+        struct entry entry = {
+            db_column_count(query, 0),
+            db_column_count(query, 1),
+            db_column_count(query, 2),
+            db_column_count(query, 3),
+            {db_column_count(query, 4), db_column_count(query, 5), db_column_count(query, 6)},
+            enrol(cache, db_column_text(query, 7)),
+            g_intern_string(db_column_text(query, 8)),
+            -1,
+            db_column_count(query, 9)};
+        const char *identity = db_column_text(query, 10);
+        if (!entry.stale && identity) {
+            char *key = g_strdup_printf("%zx %.16s", entry.contestant->index, identity);
+            guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(programs, key));
+            entry.copied_us = earlier ? g_array_index(entries, struct entry, earlier - 1).created_us : -1;
+            g_hash_table_insert(programs, key, GUINT_TO_POINTER(entries->len + 1));
+        }
+        g_array_append_val(entries, entry);
+    }
+}
+
+/* The old entries, but for those of the `changed` contestants, and the fresh ones. */
+static GArray *merge(const GArray *old, GHashTable *changed, GArray *fresh, size_t contestant_count)
+{
+    g_autofree bool *dropped = g_new0(bool, contestant_count + 1);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, changed);
+    for (void *contestant; g_hash_table_iter_next(&iterator, &contestant, NULL);)
+        dropped[((const struct contestant *)contestant)->index] = true;
+    g_array_sort(fresh, entry_compare);
+    GArray *merged = g_array_sized_new(false, false, sizeof(struct entry), old->len + fresh->len);
+    g_array_set_size(merged, old->len + fresh->len);
+    const struct entry *a = (struct entry *)old->data, *b = (struct entry *)fresh->data;
+    guint count = 0;
+    for (guint i = 0, j = 0; i < old->len || j < fresh->len;) {
+        if (i == old->len || (j < fresh->len && entry_compare(&b[j], &a[i]) < 0))
+            g_array_index(merged, struct entry, count++) = b[j++];
+        else if (!dropped[a[i++].contestant->index])
+            g_array_index(merged, struct entry, count++) = a[i - 1];
+    }
+    return g_array_set_size(merged, count);
+}
+
+static void catch_up(struct ranking_cache *cache, struct db *db, const char *problem, struct board *board,
+                     int64_t version)
+{
+    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) fresh = g_array_new(false, false, sizeof(struct entry));
+    if (board->version < 0) {
+        load(cache, db,
+             db_query(db, ENTRIES "ORDER BY s.id", problem, board->revision, board->machine_class,
+                      SCORE_METHOD),
+             fresh);
+    } else {
+        sqlite3_stmt *query =
+            db_query(db, "SELECT contestant FROM submissions WHERE problem = ? AND changed > ?", problem,
+                     board->version);
+        while (db_next(db, query)) {
+            const struct contestant *contestant = enrol(cache, db_column_text(query, 0));
+            if (g_hash_table_add(changed, (void *)contestant))
+                load(cache, db,
+                     db_query(db, ENTRIES "AND s.contestant = ?5 ORDER BY s.id", problem, board->revision,
+                              board->machine_class, SCORE_METHOD, (const char *)contestant->name),
+                     fresh);
+        }
+    }
+    if (!db_ok(db))
+        return;
+    g_autoptr(GArray) old = board->entries;
+    board->entries = merge(old, changed, fresh, g_hash_table_size(cache->contestants));
+    board->version = version;
+    g_ptr_array_set_size(board->rankings, 0);
+}
+
+static struct board *current_board(struct ranking_cache *cache, struct db *db, const char *problem)
+{
+    int64_t revision = problems_current_revision(db, problem);
+    json_auto_t *row = db_row(
+        db,
+        "SELECT version, machine_class FROM problems p JOIN revisions r ON r.id = revision WHERE p.id = ?",
+        problem);
+    if (!row)
+        return NULL;
+    const char *machine_class = g_intern_string(get_text(row, "machine_class"));
+    struct board *board = g_hash_table_lookup(cache->by_problem, problem);
+    if (!board || board->revision != revision || board->machine_class != machine_class) {
+        board = g_new(struct board, 1);
+        *board = (struct board){-1, revision, machine_class, g_array_new(false, false, sizeof(struct entry)),
+                                g_ptr_array_new_with_free_func((GDestroyNotify)ranking_unref)};
+        g_hash_table_insert(cache->by_problem, g_strdup(problem), board);
+    }
+    if (board->version != get_integer(row, "version"))
+        catch_up(cache, db, problem, board, get_integer(row, "version"));
+    return db_ok(db) ? board : NULL;
+}
+
+static gboolean has_filter(const void *ranking, const void *filter)
+{
+    const struct ranking_filter *a = &((const struct ranking *)ranking)->filter, *b = filter;
+    return a->from_us == b->from_us && a->until_us == b->until_us && a->language == b->language &&
+           a->all == b->all;
+}
+
+struct ranking *ranking_cache_ranking(struct ranking_cache *cache, struct db *db, const char *problem,
+                                      const struct ranking_filter *filter)
+{
+    struct board *board = current_board(cache, db, problem);
+    if (!board)
+        return NULL;
+    guint index = 0;
+    struct ranking *ranking =
+        g_ptr_array_find_with_equal_func(board->rankings, filter, has_filter, &index)
+            ? g_ptr_array_steal_index(board->rankings, index)
+            : ranking_make(board->entries, filter, g_hash_table_size(cache->contestants));
+    if (board->rankings->len == RANKINGS_KEPT)
+        g_ptr_array_remove_index(board->rankings, 0);
+    g_ptr_array_add(board->rankings, ranking);
+    return g_atomic_rc_box_acquire(ranking);
+}
+
+GArray *ranking_cache_standings(struct ranking_cache *cache, const char *name, GPtrArray *rankings)
+{
+    struct kept_standings *kept = g_hash_table_lookup(cache->standings, name);
+    if (!kept || kept->rankings->len != rankings->len ||
+        memcmp(kept->rankings->pdata, rankings->pdata, rankings->len * sizeof(void *)) != 0) {
+        if (g_hash_table_size(cache->standings) >= STANDINGS_KEPT)
+            g_hash_table_remove_all(cache->standings);
+        kept = g_new(struct kept_standings, 1);
+        *kept = (struct kept_standings){g_ptr_array_ref(rankings),
+                                        standings_make(rankings, g_hash_table_size(cache->contestants))};
+        g_hash_table_insert(cache->standings, g_strdup(name), kept);
+    }
+    return g_array_ref(kept->standings);
+}
