@@ -29,13 +29,13 @@ static bool enter(const char *folder, GError **error)
 }
 
 /* Returns how many were missing, or -1. */
-static int64_t fetch_blobs(const json_t *blobs, GError **error)
+static int64_t fetch_blobs(const GPtrArray *blobs, GError **error)
 {
     int64_t fetched = 0;
-    for (size_t i = 0; i < json_array_size(blobs); i++) {
-        const char *hex = get_text(json_array_get(blobs, i), "hash");
+    for (size_t i = 0; i < blobs->len; i++) {
+        const char *hex = blobs->pdata[i];
         g_auto(BlobWriter) file = {0};
-        progress_show("copying the tests", (int64_t)i, (int64_t)json_array_size(blobs));
+        progress_show("copying the tests", (int64_t)i, (int64_t)blobs->len);
         if (blob_touch(BLOBS_FOLDER, hex))
             continue;
         if (!blob_begin(BLOBS_FOLDER, &file, error) ||
@@ -55,7 +55,7 @@ static json_t *back_up(GError **error)
         &(struct call){
             .path = "/v1/backup", .download = &copy.fd, .timeout_s = 86400, .progress = show_download},
         error);
-    json_auto_t *blobs = reply ? snapshot_list_blobs(copy.path, error) : NULL;
+    g_autoptr(GPtrArray) blobs = reply ? snapshot_list_blobs(copy.path, error) : NULL;
     int64_t fetched = blobs ? fetch_blobs(blobs, error) : -1;
     if (fetched < 0)
         return NULL;
@@ -63,7 +63,7 @@ static json_t *back_up(GError **error)
         error_set_errno(error, "cannot store the database");
     else if (blobs_sync(".", error))
         return json_pack("{sI sI sI}", "database_bytes", (json_int_t)file_size(copy.fd), "blobs",
-                         (json_int_t)json_array_size(blobs), "blobs_fetched", (json_int_t)fetched);
+                         (json_int_t)blobs->len, "blobs_fetched", (json_int_t)fetched);
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "api/cli/command.h"
 #include "api/cli/local_runner.h"
 #include "api/cli/output.h"
+#include "api/v1/render.h"
 #include "counters/clock.h"
 #include "counters/sysfile.h"
 #include "daemon/judge/host_checks.h"
@@ -32,9 +33,9 @@ static double measure_resolution(struct local_runner *runner)
     double widths[COPIES], least = INFINITY, most = 0;
     for (guint i = 0; i < COPIES; i++) {
         const struct local_judging *judging = i < judgings->len ? judgings->pdata[i] : NULL;
-        if (!judging || !judging->result.has_score)
+        if (!judging || local_judging_result(judging)->score.value < 0)
             return NAN;
-        const struct score *score = &judging->result.score;
+        const struct score *score = &local_judging_result(judging)->score;
         widths[i] = (double)(score->interval.high - score->interval.low) / (double)score->value;
         least = fmin(least, (double)score->value);
         most = fmax(most, (double)score->value);
@@ -42,13 +43,13 @@ static double measure_resolution(struct local_runner *runner)
     return fmax(sort_for_median(widths, COPIES), most / least - 1);
 }
 
-static json_t *judge_resolution(double resolution)
+static struct host_check *judge_resolution(double resolution)
 {
     if (isnan(resolution))
-        return host_check_new("resolution", "failure", "see the other findings",
+        return host_check_new("resolution", CHECK_FAILURE, "see the other findings",
                               "the reference program could not be measured");
     bool fine = resolution < FINE_RESOLUTION;
-    return host_check_new("resolution", fine ? "ok" : "warning",
+    return host_check_new("resolution", fine ? CHECK_OK : CHECK_WARNING,
                           fine ? NULL : "stop other work on this machine, and mend the findings above",
                           "compute-bound programs are told apart from a difference of %.1f%%",
                           100 * resolution);
@@ -81,13 +82,13 @@ static double sibling_share(struct local_runner *runner, const char *label)
     return sort_for_median(shares, count);
 }
 
-static json_t *check_contention(struct local_runner *runner)
+static struct host_check *check_contention(struct local_runner *runner)
 {
     auto_close int sys = open("/sys", O_PATH | O_CLOEXEC);
     cpu_set_t siblings = cores_threads(sys, runner->context.measuring.core);
     CPU_CLR(runner->context.measuring.core, &siblings);
     if (CPU_COUNT(&siblings) == 0)
-        return host_check_new("contention", "unknown", NULL,
+        return host_check_new("contention", CHECK_UNKNOWN, NULL,
                               "the measuring core shows no sibling to test with");
     double idle = sibling_share(runner, "measuring beside an idle sibling");
     struct load load = {cores_first(&siblings)};
@@ -96,11 +97,11 @@ static json_t *check_contention(struct local_runner *runner)
     load.over = true;
     g_thread_join(thread);
     if (isnan(idle) || isnan(loaded))
-        return host_check_new("contention", "unknown", NULL,
+        return host_check_new("contention", CHECK_UNKNOWN, NULL,
                               "the reference program is too short here for the sibling's busy time to show");
     bool seen = idle < 0.2 && loaded > idle + 0.3;
     return host_check_new(
-        "contention", seen ? "ok" : "warning",
+        "contention", seen ? CHECK_OK : CHECK_WARNING,
         seen ? NULL : "keep the sibling idle, or set [counters] smt_formula for this processor",
         "the sibling's share was %.0f%% while it was left idle and %.0f%% while it was loaded", 100 * idle,
         100 * loaded);
@@ -171,16 +172,16 @@ int doctor_main(struct invocation *invocation)
     }
     g_auto(LocalRunner) runner = {0};
     bool opened = local_runner_open(&runner, config, &fault);
-    json_t *findings = host_checks_run(&(struct inspection){
+    g_autoptr(GPtrArray) checks = host_checks_run(&(struct inspection){
         "/", &cores, runner.judge ? &runner.judge->sandbox.hello : NULL, fault ? fault->message : NULL});
     double resolution = opened ? measure_resolution(&runner) : NAN;
     if (opened) {
-        json_array_append_new(findings, check_contention(&runner));
-        json_array_append_new(findings, judge_resolution(resolution));
+        g_ptr_array_add(checks, check_contention(&runner));
+        g_ptr_array_add(checks, judge_resolution(resolution));
     }
     json_auto_t *report =
-        json_pack("{so so so?}", "findings", findings, "resolution", json_real_or_null(resolution), "host",
-                  runner.judge ? judge_describe(runner.judge) : NULL);
+        json_pack("{so so so?}", "findings", render_host_checks(checks), "resolution",
+                  json_real_or_null(resolution), "host", runner.judge ? render_host(runner.judge) : NULL);
     (invocation->json ? print_json : print_report)(report);
     return runner.judge ? exit_status(fault) || isnan(resolution) : EXIT_FAILURE;
 }

@@ -59,8 +59,10 @@ void local_runner_measure(struct local_runner *runner, const GPtrArray *judgings
         int64_t done = 0, total = 0;
         for (guint i = 0; i < judgings->len; i++) {
             const struct local_judging *judging = judgings->pdata[i];
-            int64_t repeats = judging->rules.repeats;
-            done += local_judging_is_done(judging) ? repeats : MIN(judging->runs->len, repeats - 1);
+            int64_t repeats = judging->state->history.repeats;
+            done += local_judging_result(judging)->status == STATUS_DONE
+                        ? repeats
+                        : MIN(judging->runs->len, repeats - 1);
             total += repeats;
         }
         progress_show(label, done, total);

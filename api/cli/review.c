@@ -1,7 +1,7 @@
 /* The commands that look at results and overrule them. */
+#include "daemon/rank/review.h"
 #include "api/cli/remote.h"
 #include "daemon/base/fields.h"
-#include "daemon/store/flags.h"
 
 static void print_flags(const json_t *flags)
 {

@@ -56,7 +56,7 @@ static json_t *list_flags(const struct local_judging *judging)
 {
     json_t *flags = json_array();
     for (enum flag_kind kind = 0; kind < FLAG_KIND_COUNT; kind++) {
-        bool raised = kind == FLAG_UNSTABLE && judging->result.score.unstable.raised;
+        bool raised = kind == FLAG_UNSTABLE && local_judging_result(judging)->score.unstable.raised;
         for (guint i = 0; i < judging->runs->len; i++)
             raised |= run_at(judging->runs, i)->scored && run_at(judging->runs, i)->flags[kind].raised;
         if (raised)
@@ -67,7 +67,7 @@ static json_t *list_flags(const struct local_judging *judging)
 
 static json_t *describe_score(const struct local_judging *judging)
 {
-    const struct score *score = &judging->result.score;
+    const struct score *score = &local_judging_result(judging)->score;
     const struct {
         const char *name;
         double value;
@@ -95,13 +95,15 @@ static json_t *describe_score(const struct local_judging *judging)
 
 static json_t *describe(const char *path, const struct local_judging *judging)
 {
-    const struct result *result = &judging->result;
-    GBytes *messages = result->plan.failure ? result->plan.failure->errors : judging->compile_output;
+    const struct judging *result = local_judging_result(judging);
+    const struct failure *failure = judging_failure(judging->state);
+    GBytes *messages = failure ? run_at(judging->runs, failure->run)->errors : judging->compile_output;
     json_t *json =
         json_pack("{so ss ss? si so}", "source", json_text(path), "verdict", verdict_names[result->verdict],
-                  "reason", result->plan.failure ? result->plan.failure->reason : result->reason, "runs",
-                  (int)judging->runs->len, "messages", messages ? json_bytes(messages) : json_string(""));
-    json_object_update_new(json, result->has_score ? describe_score(judging) : json_pack("{sn}", "cycles"));
+                  "reason", failure ? failure->reason : result->reason, "runs", (int)judging->runs->len,
+                  "messages", messages ? json_bytes(messages) : json_string(""));
+    json_object_update_new(json,
+                           result->score.value >= 0 ? describe_score(judging) : json_pack("{sn}", "cycles"));
     return json;
 }
 
@@ -111,17 +113,17 @@ static json_t *compare(const GPtrArray *judgings, const json_t *programs)
     const struct score *best = NULL;
     guint best_index = 0;
     for (guint i = 0; i < judgings->len; i++) {
-        const struct result *result = &((const struct local_judging *)judgings->pdata[i])->result;
-        if (result->has_score && (!best || result->score.value < best->value)) {
+        const struct judging *result = local_judging_result(judgings->pdata[i]);
+        if (result->score.value >= 0 && (!best || result->score.value < best->value)) {
             best = &result->score;
             best_index = i;
         }
     }
     json_t *comparisons = json_array();
     for (guint i = 0; best && i < judgings->len; i++) {
-        const struct result *result = &((const struct local_judging *)judgings->pdata[i])->result;
+        const struct judging *result = local_judging_result(judgings->pdata[i]);
         const struct score *score = &result->score;
-        if (!result->has_score || i == best_index)
+        if (result->score.value < 0 || i == best_index)
             continue;
         double ratio = (double)score->value / (double)best->value;
         double margin = ratio * hypot((double)score->interval.high / (double)score->value - 1,
@@ -194,9 +196,9 @@ static bool measure(const struct invocation *invocation, const struct config *co
         const char *language = config_language_of_file(config, invocation->words[i])->id;
         if (!toolchain_require(runner.judge, language, error))
             return false;
-        struct local_judging *judging =
-            local_judging_new(config, problem, &(struct program){language, sources->pdata[i]});
-        g_ptr_array_add(judgings, judging);
+        g_autoptr(Program) program =
+            program_new(&(struct program_spec){language, .source = sources->pdata[i]});
+        g_ptr_array_add(judgings, local_judging_new(config, problem, program, problem->repeats));
     }
     if (!problem)
         return false;
@@ -205,7 +207,7 @@ static bool measure(const struct invocation *invocation, const struct config *co
     json_t *programs = json_array();
     for (guint i = 0; i < judgings->len; i++) {
         json_array_append_new(programs, describe(invocation->words[i], judgings->pdata[i]));
-        scored &= ((const struct local_judging *)judgings->pdata[i])->result.has_score;
+        scored &= local_judging_result(judgings->pdata[i])->score.value >= 0;
     }
     json_auto_t *report =
         json_pack("{ss so so}", "cycles_source", cycles_source_names[runner.judge->cycles_source], "programs",

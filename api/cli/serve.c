@@ -10,10 +10,11 @@
 
 static const struct dialect *const dialects[] = {&v1_dialect, &judge0_dialect, &web_dialect, NULL};
 
-static struct callback_message callback_message(struct service *service, struct db *db, int64_t submission)
+/* A callback speaks the API that its submission came through. */
+static struct callback_message render_callback(struct db *db, int64_t id, void *service)
 {
-    struct callback_message message = judge0_callback(service, db, submission);
-    return message.body ? message : v1_callback(service, db, submission);
+    struct submission submission = submissions_get(db, id);
+    return (submission.alias ? judge0_callback : v1_callback)(service, db, &submission);
 }
 
 static void serve(struct daemon_process *process, struct service *service, int listener, const char *address,
@@ -23,12 +24,12 @@ static void serve(struct daemon_process *process, struct service *service, int l
     struct server *server = server_new(service, dialects, listener, error);
     if (!server)
         return;
-    service_start(service, &(struct service_hooks){server_note_finished, callback_message, server});
+    service_start(service, &(struct service_hooks){server_note_finished, server, render_callback});
     server_start(server);
-    json_auto_t *host = judge_describe(process->judge);
-    log_event("listening", "{so sO sO sO}", "url", json_sprintf("http://%s", address), "cores",
-              json_object_get(host, "cores"), "isolated", json_object_get(host, "isolated"), "cycles_source",
-              json_object_get(host, "cycles_source"));
+    const struct judge *judge = process->judge;
+    log_event("listening", "{so so sb ss}", "url", json_sprintf("http://%s", address), "cores",
+              cpu_set_to_json(&judge->cores.measuring), "isolated", judge->cores.isolated, "cycles_source",
+              cycles_source_names[judge->cycles_source]);
     sd_notify(0, "READY=1");
     while (!daemon_process_wait(process, (int)MIN(config->blob_grace_s, 600) * 1000, error))
         store_sweep(service->store, config->blob_grace_s);
@@ -47,8 +48,8 @@ static void open_and_serve(struct config *config, GError **error)
         !data_folder_enter(&process.data, error))
         return;
     struct service *service = service_open(config, process.judge, g_steal_pointer(&process.broker), error);
-    json_auto_t *admin = service ? tokens_add(service->store, secret, "admin", ROLE_ADMIN, error) : NULL;
-    if (admin)
+    struct token admin;
+    if (service && service_add_token(service, secret, "admin", ROLE_ADMIN, &admin, error))
         serve(&process, service, take_fd(&listener), address, error);
     g_clear_pointer(&service, service_close);
 }

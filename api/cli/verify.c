@@ -32,19 +32,19 @@ static json_t *verify_example(struct core_context *context, struct example *exam
                             "reason", example->skipped, "result", "skipped");
     if (!judging)
         return row;
-    const struct result *result = &judging->result;
+    const struct judging *result = local_judging_result(judging);
     unsigned class = example_verdict_class(result->verdict);
     bool at_once = class & example->required & example->permitted;
     bool later = !at_once && result->verdict != VERDICT_AC && (class & example->permitted) &&
                  fails_later(context, example, problem);
     json_object_update_new(
-        row,
-        json_pack("{ss sb so so? ss}", "verdict", verdict_names[result->verdict], "ok", at_once || later,
-                  "cycles", json_integer_or_null(result->has_score ? result->score.cycles : -1), "reason",
-                  result->reason ? json_sprintf("%s%s", result->reason,
-                                                later ? "; a later test gives the expected verdict" : "")
-                                 : NULL,
-                  "result", at_once || later ? "ok" : "mismatch"));
+        row, json_pack("{ss sb so so? ss}", "verdict", verdict_names[result->verdict], "ok", at_once || later,
+                       "cycles", json_integer_or_null(result->score.value >= 0 ? result->score.cycles : -1),
+                       "reason",
+                       result->reason ? json_sprintf("%s%s", result->reason,
+                                                     later ? "; a later test gives the expected verdict" : "")
+                                      : NULL,
+                       "result", at_once || later ? "ok" : "mismatch"));
     return row;
 }
 

@@ -71,14 +71,48 @@ struct db *request_read(const struct request *request)
     return db_read(request->service->store->database);
 }
 
-json_t *request_list(struct request *request, json_t *(*list)(struct db *db, const struct page *page),
+json_t *db_end_with(struct db *db, json_t *value, GError **error)
+{
+    if (db_end(db, error))
+        return value;
+    json_decref(value);
+    return NULL;
+}
+
+json_t *render_each(const struct request *request, struct db *db, const GArray *records, renderer *render)
+{
+    json_t *rows = json_array();
+    size_t size = g_array_get_element_size((GArray *)records);
+    for (guint i = 0; i < records->len && db_ok(db); i++)
+        json_array_append_new(rows, render(request, db, records->data + i * size));
+    return rows;
+}
+
+json_t *page_wrap(const struct page *page, const char *name, json_t *rows)
+{
+    json_t *cursor = NULL;
+    if (json_array_remove(rows, (size_t)page->limit) == 0) {
+        const json_t *last = json_array_get(rows, (size_t)page->limit - 1);
+        cursor = get_text(last, "id") ? json_string(get_text(last, "id"))
+                                      : json_sprintf("%" PRId64, get_integer(last, "id"));
+    }
+    return json_pack("{so so?}", name, rows, "next_cursor", cursor);
+}
+
+json_t *position_cursor(size_t next, size_t total)
+{
+    return next < total ? json_sprintf("%zu", next) : json_null();
+}
+
+json_t *request_list(struct request *request, const char *name,
+                     GArray *(*list)(struct db *db, const struct page *page), renderer *render,
                      GError **error)
 {
     struct page page = {0};
     if (!request_page(request, NULL, 0, &page, error))
         return NULL;
     struct db *db = request_read(request);
-    return db_end_with(db, list(db, &page), error);
+    return db_end_with(db, page_wrap(&page, name, render_each(request, db, list(db, &page), render)), error);
 }
 
 bool request_reserve_wait(struct request *request, GError **error)

@@ -1,6 +1,7 @@
 /* One HTTP request, as its handler sees it. */
 #pragma once
 
+#include "api/http/access.h"
 #include "daemon/base/fields.h"
 #include "daemon/base/files.h"
 #include "daemon/service/service.h"
@@ -59,10 +60,22 @@ bool request_page(struct request *request, const struct field *fields, int64_t l
 /* The path's id as a number, or -1 and ERROR_NOT_FOUND. */
 int64_t request_number(const struct request *request, GError **error);
 
-/* Answers with a page of one of the store's plain lists. */
-json_t *request_list(struct request *request, json_t *(*list)(struct db *db, const struct page *page),
-                     GError **error);
+/* Begins a transaction that reads. Handlers write only through the service. */
 struct db *request_read(const struct request *request);
+/* Ends the transaction and returns `value`, or frees it and returns NULL if the transaction has failed. */
+json_t *db_end_with(struct db *db, json_t *value, GError **error);
+
+/* Turns one record of the store into JSON. It may read more in the same transaction. */
+typedef json_t *renderer(const struct request *request, struct db *db, const void *record);
+json_t *render_each(const struct request *request, struct db *db, const GArray *records, renderer *render);
+/* Makes {name: rows, "next_cursor": ...} from up to page->limit + 1 rows, whose member "id" is the cursor. */
+json_t *page_wrap(const struct page *page, const char *name, json_t *rows);
+/* The next_cursor of a list that is paged by position. */
+json_t *position_cursor(size_t next, size_t total);
+/* Answers with a page of one of the store's lists that take no filter. */
+json_t *request_list(struct request *request, const char *name,
+                     GArray *(*list)(struct db *db, const struct page *page), renderer *render,
+                     GError **error);
 
 /* Takes one of the places for waiting requests. */
 bool request_reserve_wait(struct request *request, GError **error);

@@ -151,14 +151,12 @@ int64_t judge0_submit(struct request *request, json_t *body, bool base64, GError
         return -1;
     /* The token is asked for as well, so this name need not be a secret. */
     g_autofree char *alias = uuid_random(), *contestant = g_strconcat("judge0:", request->token.name, NULL);
-    const struct submission_order order = {&request->token,
-                                           NULL,
-                                           problem,
-                                           contestant,
-                                           language->id,
-                                           source,
-                                           .callback_url = given.callback_url,
-                                           .alias = alias,
-                                           .attributes = attributes};
-    return service_submit(request->service, &order, error);
+    g_autofree char *stored_attributes = json_compact(attributes);
+    g_autoptr(Program) program = program_new(&(struct program_spec){language->id, .source = source});
+    const struct submission submission = {.contestant = contestant,
+                                          .token = request->token.id,
+                                          .callback_url = given.callback_url,
+                                          .alias = alias,
+                                          .attributes = stored_attributes};
+    return service_submit(request->service, &submission, program, problem, error);
 }

@@ -5,8 +5,9 @@
 
 extern const struct dialect judge0_dialect;
 
-/* The body is NULL for a submission that did not come through this API. */
-struct callback_message judge0_callback(struct service *service, struct db *db, int64_t submission);
+/* For a submission that came through this API. */
+struct callback_message judge0_callback(struct service *service, struct db *db,
+                                        const struct submission *submission);
 
 /* The rest is shared by the adapter's own files. */
 
@@ -28,8 +29,7 @@ struct view {
     bool base64;
 };
 bool judge0_check_fields(const char *fields, GError **error);
-/* `record` is from submissions_find_alias. */
-json_t *judge0_describe(struct service *service, struct db *db, const json_t *record,
+json_t *judge0_describe(struct service *service, struct db *db, const struct submission *submission,
                         const struct view *view);
 json_t *judge0_status(int id);
 enum { STATUS_IDS = 14 };

@@ -12,23 +12,23 @@ static struct view view_of(const struct request *request)
     return (struct view){get_text(request->query, "fields"), switched_on(request, "base64_encoded")};
 }
 
-/* NULL for one that is not there, or is another submitter's. */
-static json_t *find(const struct request *request, struct db *db, const char *alias, int64_t id)
+/* Looks by alias, or else by id. The id is -1 for one that is not there, or is another submitter's. */
+static struct submission find(const struct request *request, struct db *db, const char *alias, int64_t id)
 {
-    json_auto_t *record = submissions_find_alias(db, alias, id);
-    return token_sees_secrets(&request->token) || get_integer(record, "token") == request->token.id
-               ? g_steal_pointer(&record)
-               : NULL;
+    struct submission submission = alias ? submissions_find_alias(db, alias) : submissions_get(db, id);
+    if (!token_sees_source(&request->token, &submission))
+        submission.id = -1;
+    return submission;
 }
 
 static json_t *show(const struct request *request, struct db *db, const char *alias, int64_t id,
                     struct view view)
 {
-    json_auto_t *record = find(request, db, alias, id);
-    if (!record)
+    struct submission submission = find(request, db, alias, id);
+    if (submission.id < 0)
         db_fail(db, ERROR_NOT_FOUND, "Not Found");
-    return record && judge0_check_fields(view.fields, db_error(db))
-               ? judge0_describe(request->service, db, record, &view)
+    return db_ok(db) && judge0_check_fields(view.fields, db_error(db))
+               ? judge0_describe(request->service, db, &submission, &view)
                : NULL;
 }
 
@@ -67,13 +67,11 @@ static json_t *get_one(struct request *request, GError **error)
 
 static json_t *delete_one(struct request *request, GError **error)
 {
-    struct db *db = db_write(request->service->store->database);
-    json_t *shown = show(request, db, request->id, -1, (struct view){view_of(request).fields, true});
-    json_auto_t *record = find(request, db, request->id, -1);
-    if (!submissions_is_done(db, get_integer(record, "id")))
-        db_fail(db, ERROR_MALFORMED, "submission cannot be deleted because it is not finished");
-    submissions_delete(db, get_integer(record, "id"));
-    return db_end_with(db, shown, error);
+    struct db *db = request_read(request);
+    int64_t id = find(request, db, request->id, -1).id;
+    json_auto_t *shown = db_end_with(
+        db, show(request, db, request->id, -1, (struct view){view_of(request).fields, true}), error);
+    return shown && service_delete_submission(request->service, id, error) ? g_steal_pointer(&shown) : NULL;
 }
 
 /* A 422 maps the field to its messages. */
@@ -125,9 +123,10 @@ static json_t *get_batch(struct request *request, GError **error)
     struct db *db = request_read(request);
     json_t *list = json_array();
     for (char **alias = aliases; *alias; alias++) {
-        json_auto_t *record = find(request, db, *alias, -1);
-        json_array_append_new(list,
-                              record ? judge0_describe(request->service, db, record, &view) : json_null());
+        struct submission submission = find(request, db, *alias, -1);
+        json_array_append_new(list, submission.id >= 0
+                                        ? judge0_describe(request->service, db, &submission, &view)
+                                        : json_null());
     }
     return db_end_with(db, json_pack("{so}", "submissions", list), error);
 }

@@ -1,6 +1,5 @@
 /* What Judge0 says of itself. */
 #include "api/judge0/judge0.h"
-#include "daemon/service/callback_sender.h"
 
 const struct language *judge0_language(const struct config *config, int64_t id)
 {
@@ -13,22 +12,23 @@ const struct language *judge0_language(const struct config *config, int64_t id)
     return NULL;
 }
 
-static json_t *name_language(const json_t *offer, int64_t id)
+static json_t *name_language(const struct toolchain *toolchain, int64_t id)
 {
-    return json_pack("{sI so}", "id", (json_int_t)id, "name",
-                     json_sprintf("%s (%s)", get_text(offer, "name"), get_text(offer, "version")));
+    g_autofree char *name = g_strdup_printf("%s (%s)", toolchain->language->name, toolchain->version);
+    return json_object_of({"id", json_integer(id)}, {"name", json_text(name)});
 }
 
 json_t *judge0_languages(struct request *request, GError **error)
 {
-    json_auto_t *ours = service_languages(request->service, NULL, error);
-    const json_t *offers = json_object_get(ours, "languages");
-    json_t *list = ours ? json_array() : NULL;
-    for (size_t i = 0; i < json_array_size(offers); i++) {
-        const json_t *offer = json_array_get(offers, i);
-        const struct language *language = config_language(request->service->config, get_text(offer, "id"));
-        for (char **id = language ? language->judge0_ids : NULL; id && *id; id++)
-            json_array_append_new(list, name_language(offer, g_ascii_strtoll(*id, NULL, 10)));
+    g_autoptr(GPtrArray) toolchains = service_toolchains(request->service, NULL, error);
+    if (!toolchains)
+        return NULL;
+    json_t *list = json_array();
+    for (guint i = 0; i < toolchains->len; i++) {
+        const struct toolchain *toolchain = toolchains->pdata[i];
+        const struct language *language = config_language(request->service->config, toolchain->language->id);
+        for (char **id = language && !toolchain->fault ? language->judge0_ids : NULL; id && *id; id++)
+            json_array_append_new(list, name_language(toolchain, g_ascii_strtoll(*id, NULL, 10)));
     }
     return list;
 }
@@ -36,20 +36,21 @@ json_t *judge0_languages(struct request *request, GError **error)
 static json_t *command_line(char **words)
 {
     g_autofree char *line = words ? g_strjoinv(" ", words) : NULL;
-    return line ? json_text(line) : json_null();
+    return json_text(line);
 }
 
 json_t *judge0_one_language(struct request *request, GError **error)
 {
     int64_t id = request_number(request, NULL);
     const struct language *language = judge0_language(request->service->config, id);
-    json_auto_t *ours = language ? service_languages(request->service, language, error) : NULL;
-    const json_t *offer = json_array_get(json_object_get(ours, "languages"), 0);
-    if (!offer && !*error)
-        g_set_error(error, ERROR_DOMAIN, ERROR_NOT_FOUND, "Not Found");
-    if (!offer || !language)
+    g_autoptr(GPtrArray) toolchains = language ? service_toolchains(request->service, language, error) : NULL;
+    const struct toolchain *toolchain = toolchains && toolchains->len > 0 ? toolchains->pdata[0] : NULL;
+    if (!toolchain || toolchain->fault) {
+        if (!*error)
+            g_set_error(error, ERROR_DOMAIN, ERROR_NOT_FOUND, "Not Found");
         return NULL;
-    json_t *shown = name_language(offer, id);
+    }
+    json_t *shown = name_language(toolchain, id);
     json_object_update_new(shown,
                            json_pack("{sb ss so so}", "is_archived", false, "source_file", language->source,
                                      "compile_cmd", command_line(language->compile), "run_cmd",

@@ -1,7 +1,7 @@
 /* One of our submissions as Judge0 shows it. */
 #include "api/judge0/judge0.h"
-#include "daemon/base/blobs.h"
-#include "daemon/store/problems.h"
+#include "api/v1/render.h"
+#include "daemon/store/judgings.h"
 #include "daemon/store/runs.h"
 
 #include <signal.h>
@@ -69,24 +69,33 @@ static int status_of_run(const struct run *run)
                                     : OTHER;
 }
 
-static int status_of(const json_t *submission, const struct run *run)
+/* A submission, with all that its fields are taken from. */
+struct subject {
+    struct service *service;
+    struct db *db;
+    const struct submission *submission;
+    struct judging judging;
+    const struct run *run; /* the one that decided it, or NULL */
+    int64_t streams_run;   /* the id of the one whose streams are shown, or -1 */
+};
+
+static int status_of(const struct subject *subject)
 {
-    const char *status = get_text(submission, "status");
-    if (!g_str_equal(status, status_names[STATUS_DONE]))
-        return g_str_equal(status, status_names[STATUS_QUEUED]) ? IN_QUEUE : PROCESSING;
-    if (run)
-        return status_of_run(run);
-    return g_str_equal(get_text(submission, "verdict"), verdict_names[VERDICT_CE]) ? COMPILATION_ERROR
-                                                                                   : INTERNAL;
+    struct queue_status queue = service_queue_status(subject->service, &subject->judging);
+    enum status status = shown_status(&subject->judging, &queue);
+    if (status != STATUS_DONE)
+        return status == STATUS_QUEUED ? IN_QUEUE : PROCESSING;
+    if (subject->run)
+        return status_of_run(subject->run);
+    return subject->judging.verdict == VERDICT_CE ? COMPILATION_ERROR : INTERNAL;
 }
 
-/* The last run with the submission's verdict; of accepted ones, the first that is scored. */
-static const struct run *deciding_run(const json_t *submission, const GArray *runs)
+/* The last run with the judging's verdict; of accepted ones, the first that is scored. */
+static const struct run *deciding_run(const struct judging *judging, const GArray *runs)
 {
     const struct run *chosen = NULL;
-    for (guint i = 0; get_text(submission, "finished_at") && i < runs->len; i++)
-        if (g_str_equal(verdict_names[run_at(runs, i)->verdict], get_text(submission, "verdict")) &&
-            !(chosen && chosen->scored))
+    for (guint i = 0; judging->status == STATUS_DONE && i < runs->len; i++)
+        if (run_at(runs, i)->verdict == judging->verdict && !(chosen && chosen->scored))
             chosen = run_at(runs, i);
     return chosen;
 }
@@ -129,73 +138,73 @@ static json_t *seconds(int64_t ns)
 }
 
 /* What is cheap to give, whether or not it is asked for. */
-static json_t *small_fields(const struct config *config, const json_t *record, const json_t *submission,
-                            const struct run *run, bool base64)
+static json_t *small_fields(const struct subject *subject, bool base64)
 {
-    const struct run blank = run_blank(), *shown = run ? run : &blank;
-    const struct language *language = config_language(config, get_text(submission, "language"));
-    const char *reason = run ? run->reason : get_text(submission, "reason");
-    int status = status_of(submission, run);
+    const struct submission *submission = subject->submission;
+    const struct run blank = run_blank(), *run = subject->run ? subject->run : &blank;
+    const struct language *language = config_language(subject->service->config, submission->language);
+    const char *reason = subject->run ? run->reason : subject->judging.reason;
+    int status = status_of(subject);
     bool explained = reason && status != WRONG_ANSWER && status != COMPILATION_ERROR;
-    json_t *all = run ? run_columns_to_json(run) : json_object();
-    json_object_update(all, json_object_get(record, "attributes"));
+    json_t *all = subject->run ? run_columns_to_json(run) : json_object();
+    json_object_update_new(all, json_loads(submission->attributes, 0, NULL));
     json_object_update_new(
         all,
-        json_pack("{sO so si so so so so so so sO sO s{sO ss} sb sb sb}", "token",
-                  json_object_get(record, "alias"), "status", judge0_status(status), "status_id", status,
-                  "time", seconds(shown->task_clock_ns), "wall_time", seconds(shown->wall_ns), "memory",
-                  json_integer_or_null(shown->peak_memory_bytes < 0 ? -1 : shown->peak_memory_bytes / 1024),
-                  "exit_code", json_integer_or_null(shown->exit_code), "exit_signal",
-                  json_integer_or_null(shown->signal), "message",
-                  stream(explained ? g_bytes_new(reason, strlen(reason)) : NULL, base64), "created_at",
-                  json_object_get(submission, "created_at"), "finished_at",
-                  json_object_get(submission, "finished_at"), "language", "id",
-                  json_object_get(all, "language_id"), "name",
-                  language ? language->name : get_text(submission, "language"), "enable_network", false,
-                  "enable_per_process_and_thread_time_limit", false,
-                  "enable_per_process_and_thread_memory_limit", false));
+        json_object_of(
+            {"token", json_text(submission->alias)}, {"status", judge0_status(status)},
+            {"status_id", json_integer(status)}, {"time", seconds(run->task_clock_ns)},
+            {"wall_time", seconds(run->wall_ns)},
+            {"memory", json_integer_or_null(run->peak_memory_bytes < 0 ? -1 : run->peak_memory_bytes / 1024)},
+            {"exit_code", json_integer_or_null(run->exit_code)},
+            {"exit_signal", json_integer_or_null(run->signal)},
+            {"message", stream(explained ? g_bytes_new(reason, strlen(reason)) : NULL, base64)},
+            {"created_at", json_time(submission->created_us)},
+            {"finished_at", json_time(subject->judging.finished_us)},
+            {"language", json_pack("{sO ss}", "id", json_object_get(all, "language_id"), "name",
+                                   language ? language->name : submission->language)},
+            {"enable_network", json_false()}, {"enable_per_process_and_thread_time_limit", json_false()},
+            {"enable_per_process_and_thread_memory_limit", json_false()}));
     return all;
 }
 
-struct subject {
-    struct store *store;
-    struct db *db;
-    const json_t *record;
-    int64_t run; /* whose streams are shown, or -1 */
-};
+static GBytes *ref_bytes(GBytes *bytes)
+{
+    return bytes ? g_bytes_ref(bytes) : NULL;
+}
 
 static GBytes *large_field(const struct subject *subject, const char *name)
 {
     struct db *db = subject->db;
-    int64_t id = get_integer(subject->record, "id");
-    if (g_str_equal(name, "stdout") || g_str_equal(name, "stderr"))
-        return runs_stream(db, subject->run, g_str_equal(name, "stderr"));
+    if (g_str_equal(name, "stdout") || g_str_equal(name, "stderr")) {
+        struct run_streams streams = runs_streams(db, subject->streams_run, INT32_MAX);
+        return ref_bytes(g_str_equal(name, "stdout") ? streams.output : streams.errors);
+    }
     if (g_str_equal(name, "compile_output"))
-        return submissions_compile_output(db, id);
-    if (g_str_equal(name, "source_code"))
-        return submissions_source(db, id, &(struct token){.role = ROLE_ADMIN});
+        return ref_bytes(judgings_compile_output(db, subject->judging.id));
+    if (g_str_equal(name, "source_code")) {
+        g_autoptr(Program) program = submissions_program(db, subject->submission->id);
+        return program ? g_bytes_ref(program->source) : NULL;
+    }
     if (!g_str_equal(name, "stdin") && !g_str_equal(name, "expected_output"))
         return NULL;
-    g_autoptr(Problem) problem = problems_load(subject->store, db, get_integer(subject->record, "revision"));
+    g_autoptr(Problem) problem = revisions_load(subject->service->store, db, subject->judging.revision);
     return problem ? read_blob(db, g_str_equal(name, "stdin") ? problem->tests[0].input
                                                               : problem->tests[0].answer)
                    : NULL;
 }
 
-json_t *judge0_describe(struct service *service, struct db *db, const json_t *record, const struct view *view)
+json_t *judge0_describe(struct service *service, struct db *db, const struct submission *submission,
+                        const struct view *view)
 {
-    json_auto_t *submission = service_annotate(
-        service, submissions_describe(db, get_integer(record, "id"), &(struct token){.role = ROLE_ADMIN}));
-    g_autoptr(GArray) runs = runs_load(db, get_integer(record, "judging"));
-    if (!submission)
-        return NULL;
-    const struct run *run = deciding_run(submission, runs);
+    struct subject subject = {service, db, submission, judgings_get(db, submission->judging)};
+    g_autoptr(GArray) runs = run_array_new();
+    struct run each;
+    for (struct row row = runs_select(db, submission->judging, 0); runs_next(&row, &each);)
+        g_array_append_val(runs, each);
+    const struct run *run = subject.run = deciding_run(&subject.judging, runs);
     /* Of accepted runs, only the first keeps its output. */
-    const struct subject subject = {service->store, db, record,
-                                    !run                         ? -1
-                                    : run->verdict == VERDICT_AC ? run_at(runs, 0)->id
-                                                                 : run->id};
-    json_auto_t *small = small_fields(service->config, record, submission, run, view->base64);
+    subject.streams_run = !run ? -1 : run->verdict == VERDICT_AC ? run_at(runs, 0)->id : run->id;
+    json_auto_t *small = small_fields(&subject, view->base64);
     g_autoptr(GString) list = g_string_new(view->fields && *view->fields ? view->fields : USUAL_FIELDS);
     g_string_replace(list, "*", JUDGE0_FIELDS, 0);
     g_auto(GStrv) names = g_strsplit(list->str, ",", -1);
@@ -210,9 +219,9 @@ json_t *judge0_describe(struct service *service, struct db *db, const json_t *re
     return shown;
 }
 
-struct callback_message judge0_callback(struct service *service, struct db *db, int64_t submission)
+struct callback_message judge0_callback(struct service *service, struct db *db,
+                                        const struct submission *submission)
 {
-    json_auto_t *record = submissions_find_alias(db, NULL, submission);
     return (struct callback_message){
-        "PUT", record ? judge0_describe(service, db, record, &(struct view){.base64 = true}) : NULL};
+        "PUT", judge0_describe(service, db, submission, &(struct view){.base64 = true})};
 }

@@ -1,25 +1,54 @@
 /* The graders' routes. */
+#include "daemon/store/flags.h"
+
 #include "api/v1/handlers.h"
-#include "daemon/store/rankings.h"
+#include "api/v1/render.h"
+#include "daemon/service/rankings.h"
+#include "daemon/store/runs.h"
+
+enum { FELLOW_RUNS_MAX = 1000 };
+
+static json_t *render_flag(const struct request *request, struct db *db, const void *record)
+{
+    const struct flag_record *flag = record;
+    struct submission submission = submissions_get(db, flag->submission);
+    const GArray *reviews = reviews_of_flag(db, flag);
+    g_autofree char *detail = flag_describe(flag->kind, &(struct flag){true, flag->observed, flag->expected});
+    return json_object_of(
+        {"id", json_integer(flag->id)}, {"submission", json_integer(flag->submission)},
+        {"problem", json_text(submission.problem)}, {"contestant", json_text(submission.contestant)},
+        {"judging", json_integer(flag->judging)}, {"run", json_integer(flag->run)},
+        {"kind", json_choice(flag->kind, flag_kind_names)},
+        {"state", json_choice(flag->state, flag_state_names)}, {"detail", json_text(detail)},
+        {"evidence", json_object_of({"observed", json_real_or_null(flag->observed)},
+                                    {"expected", json_real_or_null(flag->expected)},
+                                    {"unit", json_text(flag_unit(flag->kind))})},
+        {"review", reviews->len ? render_decision(&g_array_index(reviews, struct review, 0)) : json_null()});
+}
+
+static json_t *render_flag_by_id(const struct request *request, struct db *db, const void *id)
+{
+    struct flag_record flag = flags_get(db, *(const int64_t *)id);
+    return render_flag(request, db, &flag);
+}
 
 json_t *list_flags(struct request *request, GError **error)
 {
-    struct flag_filter filter = {.submission = -1};
+    struct flag_filter filter = {NULL, -1, -1, -1};
     struct page page = {0};
-    int state = -1, kind = -1;
     const struct field fields[] = {
-        {"state", .choice = &state, .choices = flag_state_names},
-        {"kind", .choice = &kind, .choices = flag_kind_names},
+        {"state", .choice = &filter.state, .choices = flag_state_names},
+        {"kind", .choice = &filter.kind, .choices = flag_kind_names},
         {"problem", .label = &filter.problem, .max = LABEL_MAX_BYTES},
         {"submission", .integer = &filter.submission, .max = ID_NUMBER_MAX},
         {0},
     };
     if (!request_page(request, fields, 0, &page, error))
         return NULL;
-    filter.state = state < 0 ? NULL : flag_state_names[state];
-    filter.kind = kind < 0 ? NULL : flag_kind_names[kind];
     struct db *db = request_read(request);
-    return db_end_with(db, flags_list(db, &filter, &page), error);
+    return db_end_with(
+        db, page_wrap(&page, "flags", render_each(request, db, flags_list(db, &filter, &page), render_flag)),
+        error);
 }
 
 json_t *get_flag(struct request *request, GError **error)
@@ -28,25 +57,30 @@ json_t *get_flag(struct request *request, GError **error)
     if (id < 0)
         return NULL;
     struct db *db = request_read(request);
-    return db_end_with(db, flags_describe(request->service->store, db, id, true), error);
+    struct flag_record flag = flags_get(db, id);
+    json_t *json = render_flag(request, db, &flag);
+    json_object_set_new(json, "runs",
+                        render_runs(request->service->store, db, flag.judging,
+                                    &(struct run_filter){runs_test_index(db, flag.run), true},
+                                    &(struct page){FELLOW_RUNS_MAX}));
+    return db_end_with(db, json, error);
 }
 
 /* Returns the flags that were decided. */
 static json_t *review(struct request *request, int64_t flag, int64_t submission, GError **error)
 {
-    int decision = 0;
-    const char *note = "";
+    struct review_request order = {flag, submission, .note = "", .by = request->token.name};
     const struct field fields[] = {
-        {"decision", .choice = &decision, .choices = decision_names, .required = true},
-        {"note", .text = &note, .max = NOTE_MAX_BYTES},
+        {"decision", .choice = &order.decision, .choices = decision_names, .required = true},
+        {"note", .text = &order.note, .max = NOTE_MAX_BYTES},
         {0},
     };
     json_auto_t *body = *error ? NULL : request_fields(request, fields, error);
-    return body ? service_review(
-                      request->service,
-                      &(struct review){flag, submission, (enum decision)decision, note, &request->token},
-                      error)
-                : NULL;
+    g_autoptr(GArray) decided = body ? service_review(request->service, &order, error) : NULL;
+    if (!decided)
+        return NULL;
+    struct db *db = request_read(request);
+    return db_end_with(db, render_each(request, db, decided, render_flag_by_id), error);
 }
 
 json_t *post_flag_review(struct request *request, GError **error)
@@ -65,10 +99,29 @@ json_t *post_submission_review(struct request *request, GError **error)
     return decided ? json_pack("{so}", "flags", decided) : NULL;
 }
 
+static json_t *render_case(const struct review_case *item)
+{
+    return json_object_of({"submission", json_integer(item->submission)},
+                          {"problem", json_text(item->problem)}, {"contestant", json_text(item->contestant)},
+                          {"verdict", json_choice(item->verdict, verdict_names)},
+                          {"flags", choice_set_to_json(item->open_flags, flag_kind_names)},
+                          {"rank", json_integer_or_null(item->rank)},
+                          {"could_change_rank", json_boolean(item->could_change_rank)});
+}
+
 json_t *get_review_queue(struct request *request, GError **error)
 {
     struct page page = {0};
-    return request_page(request, NULL, 0, &page, error)
-               ? rankings_review_queue(request->service->store, &page, error)
-               : NULL;
+    if (!request_page(request, NULL, 0, &page, error))
+        return NULL;
+    struct db *db = request_read(request);
+    const GArray *cases = rankings_review_queue(request->service->store, db);
+    json_t *rows = json_array();
+    size_t at = (size_t)page_position(db, &page, 0);
+    for (; at < cases->len && (int64_t)json_array_size(rows) < page.limit; at++)
+        json_array_append_new(rows, render_case(&g_array_index(cases, struct review_case, at)));
+    return db_end_with(db,
+                       json_object_of({"submissions", rows}, {"total", json_integer(cases->len)},
+                                      {"next_cursor", position_cursor(at, cases->len)}),
+                       error);
 }

@@ -21,4 +21,5 @@ handler get_backup, get_blob;
 handler list_workers, post_drain, put_worker, post_claim, post_result, get_revision;
 
 /* What a callback carries: the submission as its sender's token sees it. */
-struct callback_message v1_callback(struct service *service, struct db *db, int64_t submission);
+struct callback_message v1_callback(struct service *service, struct db *db,
+                                    const struct submission *submission);

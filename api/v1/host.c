@@ -1,7 +1,7 @@
 /* The daemon and its machine. */
 #include "api/v1/handlers.h"
-#include "daemon/judge/host_checks.h"
-#include "daemon/service/fleet.h"
+#include "api/v1/render.h"
+#include "daemon/store/flags.h"
 #include "daemon/store/runs.h"
 
 static const char *const priority_names[PRIORITY_COUNT] = {"first_pass", "repeat", "rejudge"};
@@ -14,8 +14,8 @@ json_t *get_health(struct request *request, GError **error)
 json_t *get_host(struct request *request, GError **error)
 {
     struct service *service = request->service;
-    struct queue_counts counts = queue_count(service->queue);
-    json_t *host = judge_describe(service->judge),
+    struct queue_counts counts = queue_count(service->pipeline->queue);
+    json_t *host = render_host(service->judge),
            *queue = json_pack("{sI}", "running", (json_int_t)counts.running);
     for (size_t i = 0; i < PRIORITY_COUNT; i++)
         json_object_set_new(queue, priority_names[i], json_integer(counts.waiting[i]));
@@ -27,19 +27,42 @@ json_t *get_host(struct request *request, GError **error)
 json_t *get_findings(struct request *request, GError **error)
 {
     const struct judge *judge = request->service->judge;
-    return json_pack("{so}", "findings",
-                     host_checks_run(&(struct inspection){"/", &judge->cores, &judge->sandbox.hello}));
+    g_autoptr(GPtrArray) checks =
+        host_checks_run(&(struct inspection){"/", &judge->cores, &judge->sandbox.hello});
+    return json_pack("{so}", "findings", render_host_checks(checks));
 }
 
 json_t *get_conditions(struct request *request, GError **error)
 {
     struct db *db = request_read(request);
-    return db_end_with(db, json_pack("{so}", "runs", runs_recent_conditions(db)), error);
+    json_t *runs = json_array();
+    struct run run;
+    for (struct row row = runs_select_recent(db); runs_next(&row, &run); run_clear(&run))
+        json_array_append_new(
+            runs, json_object_of({"ended_at", json_time(run.ended_us)}, {"machine", json_text(run.machine)},
+                                 {"core", json_integer_or_null(run.core)},
+                                 {"avg_ghz", json_real_or_null(run.avg_ghz)},
+                                 {"smt_share", json_real_or_null(run.smt_share)},
+                                 {"memory_latency_ns", json_real_or_null(run.memory_latency_ns)},
+                                 {"conditions", json_choice(run.conditions, conditions_names)}));
+    return db_end_with(db, json_pack("{so}", "runs", runs), error);
 }
 
 json_t *get_languages(struct request *request, GError **error)
 {
-    return service_languages(request->service, NULL, error);
+    g_autoptr(GPtrArray) toolchains = service_toolchains(request->service, NULL, error);
+    if (!toolchains)
+        return NULL;
+    json_t *offered = json_array(), *unavailable = json_array();
+    for (guint i = 0; i < toolchains->len; i++) {
+        const struct toolchain *toolchain = toolchains->pdata[i];
+        if (toolchain->fault)
+            json_array_append_new(
+                unavailable, json_pack("{ss ss}", "id", toolchain->language->id, "reason", toolchain->fault));
+        else
+            json_array_append_new(offered, toolchain_to_json(toolchain));
+    }
+    return json_pack("{so so}", "languages", offered, "unavailable", unavailable);
 }
 
 /* With `values`, there is a sample for each, told apart by the label. */
@@ -56,22 +79,20 @@ static void add_metric(GString *text, const char *name, const char *help, const 
     }
 }
 
-static void add_figure(GString *text, const char *name, const char *help, int64_t value)
+static void add_sample(GString *text, const char *name, const char *help, int64_t value)
 {
     add_metric(text, name, help, NULL, NULL, &value, 1);
 }
 
 static void add_workers(GString *text, struct fleet *fleet)
 {
-    static const char *const states[] = {"active", "drained", "offline", NULL};
-    json_auto_t *view = fleet_describe(fleet);
-    const json_t *workers = json_object_get(view, "workers");
-    int64_t counts[3] = {0};
-    for (size_t i = 0; i < json_array_size(workers); i++)
-        counts[choice_parse("", get_text(json_array_get(workers, i), "state"), states, NULL)]++;
-    add_metric(text, "workers", "Workers by state.", "state", states, counts, G_N_ELEMENTS(counts));
-    add_figure(text, "broker_connected", "Whether the broker can be reached.",
-               get_bool(view, "broker_connected"));
+    g_autoptr(GArray) workers = fleet_list(fleet);
+    int64_t counts[WORKER_STATE_COUNT] = {0};
+    for (guint i = 0; i < workers->len; i++)
+        counts[g_array_index(workers, struct worker_status, i).state]++;
+    add_metric(text, "workers", "Workers by state.", "state", worker_state_names, counts,
+               G_N_ELEMENTS(counts));
+    add_sample(text, "broker_connected", "Whether the broker can be reached.", fleet_is_connected(fleet));
 }
 
 json_t *get_metrics(struct request *request, GError **error)
@@ -82,26 +103,27 @@ json_t *get_metrics(struct request *request, GError **error)
     int64_t open_flags = flags_count_open(db);
     if (!db_end(db, error))
         return NULL;
-    struct queue_counts queue = queue_count(service->queue);
+    struct queue_counts queue = queue_count(service->pipeline->queue);
     int64_t verdicts[VERDICT_JE + 1],
         replies[] = {traffic->replies[2], traffic->replies[4], traffic->replies[5]};
     for (size_t i = 0; i < G_N_ELEMENTS(verdicts); i++)
-        verdicts[i] = service->verdicts[i];
+        verdicts[i] = service->pipeline->verdicts[i];
 
     GString *text = g_string_new(NULL);
-    add_figure(text, "submissions_total", "Submissions accepted.", service->submissions);
+    add_sample(text, "submissions_total", "Submissions accepted.", service->submissions);
     add_metric(text, "verdicts_total", "Judgings finished.", "verdict", verdict_names, verdicts,
                G_N_ELEMENTS(verdicts));
-    add_figure(text, "runs_total", "Runs stored.", service->runs);
-    add_figure(text, "faults_total", "Steps that failed through the judge's fault.", service->faults);
+    add_sample(text, "runs_total", "Runs stored.", service->pipeline->runs);
+    add_sample(text, "faults_total", "Steps that failed through the judge's fault.",
+               service->pipeline->faults);
     add_metric(text, "queue_waiting", "Judgings that wait for their next step.", "priority", priority_names,
                queue.waiting, PRIORITY_COUNT);
-    add_figure(text, "queue_running", "Judgings that are being built or run.", queue.running);
-    add_figure(text, "open_flags", "Flags that wait for a grader.", open_flags);
+    add_sample(text, "queue_running", "Judgings that are being built or run.", queue.running);
+    add_sample(text, "open_flags", "Flags that wait for a grader.", open_flags);
     add_metric(text, "http_replies_total", "HTTP replies.", "status", (const char *[]){"2xx", "4xx", "5xx"},
                replies, G_N_ELEMENTS(replies));
-    add_figure(text, "http_connections", "Open connections.", traffic->connections);
-    add_figure(text, "http_waiters", "Requests that wait for a submission.", traffic->waiters);
+    add_sample(text, "http_connections", "Open connections.", traffic->connections);
+    add_sample(text, "http_waiters", "Requests that wait for a submission.", traffic->waiters);
     if (service->fleet)
         add_workers(text, service->fleet);
     return reply_text(request, "text/plain; version=0.0.4; charset=utf-8", text);

@@ -1,4 +1,3 @@
-#include "daemon/store/problems.h"
 #include "api/v1/handlers.h"
 #include "daemon/base/blobs.h"
 #include "daemon/package/package.h"
@@ -6,17 +5,62 @@
 /* Each test has at most a dozen. */
 enum { PROBLEM_VALUES_MAX = 12 * TESTS_MAX };
 
+static json_t *render_summary(const struct request *request, struct db *db, const void *record)
+{
+    const struct revision *revision = record;
+    return json_object_of({"id", json_text(revision->problem)}, {"name", json_text(revision->name)},
+                          {"revision", json_integer(revision->number)},
+                          {"rank_by", json_choice(revision->rank_by, metric_names)},
+                          {"machine_class", json_text(revision->machine_class)},
+                          {"changed_at", json_time(revision->created_us)});
+}
+
 json_t *list_problems(struct request *request, GError **error)
 {
-    return request_list(request, problems_list, error);
+    return request_list(request, "problems", problems_list, render_summary, error);
+}
+
+/* Leaves only the names of the sample tests, and the kind of checker. */
+static void hide_secrets(json_t *json, const struct problem *problem)
+{
+    json_t *samples = json_array();
+    for (size_t i = 0; i < problem->test_count; i++)
+        if (problem->tests[i].sample)
+            json_array_append_new(samples,
+                                  json_pack("{ss sb}", "name", problem->tests[i].name, "sample", true));
+    json_object_set_new(json, "tests", samples);
+    json_object_set_new(json, "checker", json_pack("{ss}", "kind", checker_names[problem->checker]));
+    json_object_del(json, "include");
 }
 
 json_t *get_problem(struct request *request, GError **error)
 {
     struct db *db = request_read(request);
-    return db_end_with(
-        db, problems_describe(request->service->store, db, request->id, token_sees_secrets(&request->token)),
-        error);
+    struct revision revision = revisions_current(db, request->id);
+    g_autoptr(Problem) problem = revisions_load(request->service->store, db, revision.id);
+    if (!problem)
+        return db_end_with(db, NULL, error);
+    json_t *json = render_summary(request, db, &revision);
+    json_object_update_missing(json, problem->json);
+    json_object_set_new(json, "test_count", json_integer((json_int_t)problem->test_count));
+    if (!token_sees_secrets(&request->token))
+        hide_secrets(json, problem);
+    return db_end_with(db, json, error);
+}
+
+static json_t *store_problem(struct request *request, const struct problem *problem, GError **error)
+{
+    struct problem_change change;
+    if (!service_put_problem(request->service, request->id, problem, &change, error))
+        return NULL;
+    struct db *db = request_read(request);
+    struct revision revision = revisions_get(db, change.revision);
+    json_t *summary = render_summary(request, db, &revision);
+    json_object_update_new(summary, json_pack("{sb sb sI sO}", "created", change.created, "changed",
+                                              change.changed, "test_count", (json_int_t)problem->test_count,
+                                              "limits", json_object_get(problem->json, "limits")));
+    request->reply.status = change.created ? 201 : 200;
+    return db_end_with(db, summary, error);
 }
 
 static json_t *put_package(struct request *request, GError **error)
@@ -36,8 +80,7 @@ static json_t *put_package(struct request *request, GError **error)
     options.rank_by = rank_by < 0 ? NULL : metric_names[rank_by];
     g_auto(CoreContext) context = core_context_open(request->service->judge, BOX_SERVICE_CORE);
     g_autoptr(Package) package = package_import(&context, archive, &options, error);
-    json_t *summary =
-        package ? service_put_problem(request->service, request->id, package->problem, error) : NULL;
+    json_t *summary = package ? store_problem(request, package->problem, error) : NULL;
     if (summary)
         json_object_set_new(summary, "time_limit_source", json_string(package->time_limit_source));
     return summary;
@@ -49,15 +92,12 @@ static json_t *put_json(struct request *request, GError **error)
                             ? request_json(request, PROBLEM_VALUES_MAX, error)
                             : NULL;
     g_autoptr(Problem) problem = json ? problem_read(json, BLOBS_FOLDER, error) : NULL;
-    return problem ? service_put_problem(request->service, request->id, problem, error) : NULL;
+    return problem ? store_problem(request, problem, error) : NULL;
 }
 
 json_t *put_problem(struct request *request, GError **error)
 {
     if (!id_check("id", request->id, error) || !service_is_ready(request->service, error))
         return NULL;
-    json_t *summary =
-        content_is_archive(request->content_type) ? put_package(request, error) : put_json(request, error);
-    request->reply.status = get_bool(summary, "created") ? 201 : 200;
-    return summary;
+    return content_is_archive(request->content_type) ? put_package(request, error) : put_json(request, error);
 }

@@ -1,8 +1,9 @@
 /* Rankings and standings, as JSON or CSV. Entries are written out one by one, so that a long list costs
  * no more memory than its text. */
-#include "daemon/store/rankings.h"
+#include "daemon/service/rankings.h"
+
 #include "api/v1/handlers.h"
-#include "daemon/store/contests.h"
+#include "daemon/store/judgings.h"
 
 enum { ENTRIES_MAX = 1000000 };
 enum format { FORMAT_JSON, FORMAT_CSV };
@@ -11,7 +12,7 @@ struct sheet {
     int format;
     GString *text;
     const char *const *columns;
-    const json_t *problems; /* of a contest: a further column for each */
+    const char *const *problems; /* of a contest: a further column for each */
 };
 
 static void add_cell(GString *text, const json_t *value, bool first)
@@ -40,21 +41,24 @@ static void add_row(const struct sheet *sheet, const json_t *entry)
         json_auto_t *value = entry ? json_incref(json_object_get(entry, *column)) : json_string(*column);
         add_cell(sheet->text, value, column == sheet->columns);
     }
-    for (size_t i = 0; i < json_array_size(sheet->problems); i++) {
-        const json_t *id = json_array_get(sheet->problems, i);
-        add_cell(
-            sheet->text,
-            entry ? json_object_get(
-                        json_object_get(json_object_get(entry, "problems"), json_string_value(id)), "points")
-                  : id,
-            false);
+    for (const char *const *id = sheet->problems; id && *id; id++) {
+        const json_t *result = json_object_get(json_object_get(entry, "problems"), *id);
+        json_auto_t *value = entry ? json_incref(json_object_get(result, "points")) : json_string(*id);
+        add_cell(sheet->text, value, false);
     }
     g_string_append(sheet->text, "\r\n");
 }
 
-static void take_entry(json_t *entry, void *pointer)
+static void sheet_begin(struct sheet *sheet)
 {
-    const struct sheet *sheet = pointer;
+    sheet->text = g_string_new(NULL);
+    if (sheet->format == FORMAT_CSV)
+        add_row(sheet, NULL);
+}
+
+/* Frees the entry. */
+static void sheet_add(const struct sheet *sheet, json_t *entry)
+{
     if (sheet->format == FORMAT_CSV) {
         add_row(sheet, entry);
     } else {
@@ -65,8 +69,26 @@ static void take_entry(json_t *entry, void *pointer)
     json_decref(entry);
 }
 
-static bool read_query(struct request *request, struct ranking_query *query, struct sheet *sheet,
-                       GError **error)
+/* Ends the transaction, and answers with the entries. In JSON they are one member of `whole`, which is freed.
+ */
+static json_t *sheet_reply(struct request *request, struct db *db, const struct sheet *sheet, json_t *whole,
+                           GError **error)
+{
+    g_autoptr(GString) text = sheet->text;
+    json_auto_t *members = db_end_with(db, whole, error);
+    if (!members)
+        return NULL;
+    if (sheet->format == FORMAT_CSV)
+        return reply_text(request, "text/csv; charset=utf-8", g_steal_pointer(&text));
+    g_autoptr(GString) head = g_string_new(NULL);
+    json_append_to(head, members);
+    g_string_append(g_string_truncate(head, head->len - 1), ",\"entries\":[");
+    return reply_text(request, "application/json",
+                      g_string_append(g_string_prepend(g_steal_pointer(&text), head->str), "]}\n"));
+}
+
+static bool read_query(struct request *request, struct ranking_query *query, struct page *page,
+                       struct sheet *sheet, GError **error)
 {
     static const char *const formats[] = {"json", "csv", NULL};
     const struct field fields[] = {
@@ -74,40 +96,81 @@ static bool read_query(struct request *request, struct ranking_query *query, str
         {"as_of", .time_us = &query->as_of_us},
         {"language", .label = &query->language, .max = LABEL_MAX_BYTES},
         {"contestant", .label = &query->contestant, .max = LABEL_MAX_BYTES},
-        /* Standings take neither of these. */
-        {query->problem ? "all" : NULL, .flag = &query->all},
+        /* Standings, whose contest is set already, take neither of these. */
+        {query->contest ? NULL : "all", .flag = &query->all},
         {"contest", .label = &query->contest, .max = LABEL_MAX_BYTES},
         {0},
     };
     query->as_of_us = -1;
     query->frozen = !token_sees_secrets(&request->token);
-    query->take_entry = take_entry;
-    query->data = sheet;
-    query->page.limit = g_strcmp0(get_text(request->query, "format"), "csv") ? 0 : ENTRIES_MAX;
-    return request_page(request, fields, ENTRIES_MAX, &query->page, error) &&
+    page->limit = g_strcmp0(get_text(request->query, "format"), "csv") ? 0 : ENTRIES_MAX;
+    return request_page(request, fields, ENTRIES_MAX, page, error) &&
            (!query->language || config_language(request->service->config, query->language) ||
             g_quark_try_string(query->language) ||
             error_set(error, ERROR_INVALID, "language: '%s' is unknown; see GET /v1/languages",
                       query->language));
 }
 
-static json_t *answer(struct request *request, const struct ranking_query *query, struct sheet *sheet,
-                      GError **error)
+/* What a ranking's figures are, and what measured them. */
+static json_t *render_basis(const struct revision *revision, const struct ranking *ranking)
 {
-    g_autoptr(GString) text = sheet->text = g_string_new(NULL);
-    if (sheet->format == FORMAT_CSV)
-        add_row(sheet, NULL);
-    json_auto_t *whole =
-        (query->problem ? rankings_of_problem : rankings_of_contest)(request->service->store, query, error);
-    if (!whole)
-        return NULL;
-    if (sheet->format == FORMAT_CSV)
-        return reply_text(request, "text/csv; charset=utf-8", g_steal_pointer(&text));
-    g_autoptr(GString) head = g_string_new(NULL);
-    json_append_to(head, whole);
-    g_string_append(g_string_truncate(head, head->len - 1), ",\"entries\":[");
-    return reply_text(request, "application/json",
-                      g_string_append(g_string_prepend(g_steal_pointer(&text), head->str), "]}\n"));
+    return json_object_of({"problem", json_text(revision->problem)}, {"name", json_text(revision->name)},
+                          {"revision", json_integer(revision->number)},
+                          {"rank_by", json_choice(revision->rank_by, metric_names)},
+                          {"machine_class", json_text(revision->machine_class)},
+                          {"method", json_integer(SCORE_METHOD)},
+                          {"cycles_source", json_choice(machine_class_cycles_source(revision->machine_class),
+                                                        cycles_source_names)},
+                          {"left_out", json_integer(ranking->left_out)});
+}
+
+static json_t *with_position(json_t *whole, int64_t frozen_us, size_t total, size_t next)
+{
+    json_object_update_new(whole, json_object_of({"frozen_at", json_time(frozen_us)},
+                                                 {"total", json_integer((json_int_t)total)},
+                                                 {"next_cursor", position_cursor(next, total)}));
+    return whole;
+}
+
+static json_t *render_placing(struct db *db, const struct ranking *ranking, size_t index)
+{
+    const struct placing *placing = placing_at(ranking, index);
+    struct judging judging = judgings_get(db, placing->judging);
+    struct submission submission = submissions_get(db, placing->submission);
+    const struct score *score = &judging.score;
+    return json_object_of(
+        {"rank", json_integer(placing->rank)}, {"contestant", json_text(submission.contestant)},
+        {"submission", json_integer(submission.id)}, {"cycles", json_integer_or_null(score->cycles)},
+        {"low", json_integer(score->interval.low)}, {"high", json_integer(score->interval.high)},
+        {"task_clock_ns", json_integer_or_null(score->task_clock_ns)},
+        {"avg_ghz", json_real_or_null(score->avg_ghz)},
+        {"flags", choice_set_to_json(judging.open_flags, flag_kind_names)},
+        {"cycles_source", json_choice(judging.cycles_source, cycles_source_names)},
+        {"value", json_integer(score->value)}, {"tied", json_boolean(ranking_is_tied(ranking, index))},
+        {"language", json_text(submission.language)},
+        {"instructions", json_integer_or_null(score->instructions)},
+        {"peak_memory_bytes", json_integer_or_null(score->peak_memory_bytes)},
+        {"created_at", json_time(submission.created_us)});
+}
+
+/* Returns the position of the next page. */
+static size_t add_placings(struct db *db, const struct ranking_view *view, const struct ranking_query *query,
+                           const struct page *page, const struct sheet *sheet)
+{
+    const struct ranking *ranking = view->ranking;
+    size_t at = (size_t)page_position(db, page, 0), total = ranking->placings->len, end = total;
+    if (query->contestant) {
+        const struct placing *best = ranking_find(ranking, view->contestant);
+        at = best ? MAX(at, (size_t)(best - placing_at(ranking, 0))) : total;
+        end = best && !query->all ? (size_t)(best - placing_at(ranking, 0)) + 1 : total;
+    }
+    for (int64_t taken = 0; at < end && taken < page->limit && db_ok(db); at++) {
+        if (query->contestant && placing_at(ranking, at)->contestant != view->contestant)
+            continue;
+        sheet_add(sheet, render_placing(db, ranking, at));
+        taken++;
+    }
+    return at < end ? at : total;
 }
 
 json_t *get_ranking(struct request *request, GError **error)
@@ -116,19 +179,70 @@ json_t *get_ranking(struct request *request, GError **error)
         "rank",  "contestant", "submission", "language",      "cycles",  "cycles_source", "value",
         "low",   "high",       "tied",       "task_clock_ns", "avg_ghz", "instructions",  "peak_memory_bytes",
         "flags", "created_at", NULL};
-    struct ranking_query query = {.problem = request->id};
+    struct ranking_query query = {0};
+    struct page page = {0};
     struct sheet sheet = {.columns = columns};
-    return read_query(request, &query, &sheet, error) ? answer(request, &query, &sheet, error) : NULL;
+    if (!read_query(request, &query, &page, &sheet, error))
+        return NULL;
+    struct db *db = request_read(request);
+    g_auto(RankingView) view = rankings_of_problem(request->service->store, db, request->id, &query);
+    if (!view.ranking)
+        return db_end_with(db, NULL, error);
+    sheet_begin(&sheet);
+    size_t next = add_placings(db, &view, &query, &page, &sheet);
+    return sheet_reply(request, db, &sheet,
+                       with_position(render_basis(&view.revision, view.ranking), view.frozen_us,
+                                     view.ranking->placings->len, next),
+                       error);
+}
+
+static json_t *render_standing(const struct standing *standing, const struct standings_view *view)
+{
+    json_t *problems = json_object();
+    for (guint i = 0; i < view->rankings->len; i++) {
+        const struct ranking *ranking = view->rankings->pdata[i];
+        const struct placing *placing = ranking_find(ranking, standing->contestant);
+        if (placing)
+            json_object_set_new(problems, view->contest.problems[i],
+                                json_object_of({"points", json_real(ranking_points(ranking, placing))},
+                                               {"rank", json_integer(placing->rank)},
+                                               {"submission", json_integer(placing->submission)},
+                                               {"value", json_integer(placing->value)}));
+    }
+    return json_object_of(
+        {"rank", json_integer(standing->rank)}, {"contestant", json_text(standing->contestant->name)},
+        {"points", json_real(standing->points)},
+        {"solved", json_integer((json_int_t)json_object_size(problems))}, {"problems", problems});
 }
 
 json_t *get_standings(struct request *request, GError **error)
 {
     static const char *const columns[] = {"rank", "contestant", "points", "solved", NULL};
     struct ranking_query query = {.contest = request->id};
+    struct page page = {0};
+    struct sheet sheet = {.columns = columns};
+    if (!read_query(request, &query, &page, &sheet, error))
+        return NULL;
     struct db *db = request_read(request);
-    g_auto(Contest) contest = contests_load(db, request->id);
-    struct sheet sheet = {.columns = columns, .problems = contest.problems};
-    return db_end(db, error) && read_query(request, &query, &sheet, error)
-               ? answer(request, &query, &sheet, error)
-               : NULL;
+    g_auto(StandingsView) view = rankings_of_contest(request->service->store, db, &query);
+    if (!view.standings)
+        return db_end_with(db, NULL, error);
+    sheet.problems = view.contest.problems;
+    sheet_begin(&sheet);
+    size_t at = (size_t)page_position(db, &page, 0), total = view.standings->len;
+    for (int64_t taken = 0; at < total && taken < page.limit; at++) {
+        const struct standing *standing = &g_array_index(view.standings, struct standing, at);
+        if (query.contestant && standing->contestant != view.contestant)
+            continue;
+        sheet_add(&sheet, render_standing(standing, &view));
+        taken++;
+    }
+    json_t *bases = json_array();
+    for (guint i = 0; i < view.rankings->len; i++) {
+        struct revision revision = revisions_current(db, view.contest.problems[i]);
+        json_array_append_new(bases, render_basis(&revision, view.rankings->pdata[i]));
+    }
+    json_t *whole = json_pack("{ss so}", "contest", query.contest, "problems", bases);
+    return sheet_reply(request, db, &sheet,
+                       with_position(whole, view.frozen_us, total, query.contestant ? total : at), error);
 }

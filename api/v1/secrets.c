@@ -1,8 +1,16 @@
 /* Tokens, and the key that signs callbacks. */
 #include "api/v1/handlers.h"
 #include "daemon/base/log.h"
-#include "daemon/service/callback_sender.h"
 #include "daemon/store/callbacks.h"
+
+static json_t *render_token(const struct request *request, struct db *db, const void *record)
+{
+    const struct token *token = record;
+    return json_object_of({"id", json_integer(token->id)}, {"name", json_text(token->name)},
+                          {"role", json_choice(token->role, role_names)},
+                          {"created_at", json_time(token->created_us)},
+                          {"revoked_at", json_time(token->revoked_us)});
+}
 
 json_t *get_own_token(struct request *request, GError **error)
 {
@@ -22,10 +30,10 @@ json_t *post_token(struct request *request, GError **error)
     };
     struct hash secret = hash_random();
     json_auto_t *body = request_fields(request, fields, error);
-    json_t *record =
-        body ? tokens_add(request->service->store, secret.hex, name, (enum role)role, error) : NULL;
-    if (!record)
+    struct token token;
+    if (!body || !service_add_token(request->service, secret.hex, name, (enum role)role, &token, error))
         return NULL;
+    json_t *record = render_token(request, NULL, &token);
     log_event("token_created", "{sO ss}", "token", record, "by", request->token.name);
     json_object_set_new(record, "token", json_string(secret.hex));
     request->reply.status = 201;
@@ -34,21 +42,33 @@ json_t *post_token(struct request *request, GError **error)
 
 json_t *list_tokens(struct request *request, GError **error)
 {
-    return request_list(request, tokens_list, error);
+    return request_list(request, "tokens", tokens_list, render_token, error);
 }
 
 json_t *delete_token(struct request *request, GError **error)
 {
     int64_t id = request_number(request, error);
-    json_t *record = id < 0 ? NULL : tokens_revoke(request->service->store, id, error);
-    if (record)
-        log_event("token_revoked", "{sO ss}", "token", record, "by", request->token.name);
+    struct token token;
+    if (id < 0 || !service_revoke_token(request->service, id, &token, error))
+        return NULL;
+    json_t *record = render_token(request, NULL, &token);
+    log_event("token_revoked", "{sO ss}", "token", record, "by", request->token.name);
     return record;
+}
+
+static json_t *render_callback(const struct request *request, struct db *db, const void *record)
+{
+    const struct callback *callback = record;
+    return json_object_of(
+        {"id", json_integer(callback->id)}, {"submission", json_integer(callback->submission)},
+        {"url", json_text(callback->url)}, {"attempts", json_integer(callback->attempts)},
+        {"due_at", json_time(callback->due_us)}, {"last_error", json_text(callback->last_error)});
 }
 
 json_t *list_callbacks(struct request *request, GError **error)
 {
-    json_t *list = request_list(request, callbacks_list, error);
-    json_object_set_new(list, "secret", json_string(callback_secret(request->service)));
+    json_t *list = request_list(request, "callbacks", callbacks_list, render_callback, error);
+    json_object_set_new(list, "secret",
+                        json_text(callback_secret(request->service->config, request->service->store)));
     return list;
 }

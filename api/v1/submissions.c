@@ -1,14 +1,90 @@
 #include "api/v1/handlers.h"
-#include "daemon/base/log.h"
-#include "daemon/store/runs.h"
+#include "api/v1/render.h"
+#include "daemon/store/flags.h"
+#include "daemon/store/judgings.h"
 
 enum { KEY_MAX_BYTES = 255, URL_MAX_BYTES = 2048, RUNS_LIMIT = 5000 };
+
+static json_t *render_score(const struct judging *judging, const struct revision *revision)
+{
+    const struct score *score = &judging->score;
+    if (judging->verdict != VERDICT_AC || score->value < 0)
+        return json_null();
+    return json_object_of(
+        {"cycles", json_integer_or_null(score->cycles)}, {"low", json_integer(score->interval.low)},
+        {"high", json_integer(score->interval.high)},
+        {"cycles_source", json_choice(judging->cycles_source, cycles_source_names)},
+        {"rank_by", json_choice(revision->rank_by, metric_names)}, {"value", json_integer(score->value)},
+        {"instructions", json_integer_or_null(score->instructions)},
+        {"task_clock_ns", json_integer_or_null(score->task_clock_ns)},
+        {"avg_ghz", json_real_or_null(score->avg_ghz)},
+        {"peak_memory_bytes", json_integer_or_null(score->peak_memory_bytes)});
+}
+
+/* Adds what a judging found, and what it was made with. */
+static json_t *with_judging(json_t *json, const struct judging *judging, const struct revision *revision,
+                            bool with_secrets)
+{
+    json_object_update_new(
+        json, json_object_of(
+                  {"verdict", json_choice(judging->verdict, verdict_names)},
+                  {"reason", json_text(with_secrets ? judging->reason : judging->public_reason)},
+                  {"score", render_score(judging, revision)}, {"judging", json_integer(judging->id)},
+                  {"revision", json_integer(revision->number)}, {"toolchain", json_text(judging->toolchain)},
+                  {"machine_class", json_text(judging->machine_class)},
+                  {"method", json_integer_or_null(judging->method)},
+                  {"finished_at", json_time(judging->finished_us)}));
+    return json;
+}
+
+static json_t *render_need(const struct need *need)
+{
+    return json_sprintf("no worker can take this job: it needs one with the language %s%s%s%s%s",
+                        need->language, need->checker_language ? ", the checker's language " : "",
+                        need->checker_language ? need->checker_language : "",
+                        need->machine_class ? ", of the class " : "",
+                        need->machine_class ? need->machine_class : "");
+}
+
+/* A submission as lists show it. */
+static json_t *render_summary(struct service *service, struct db *db, const struct submission *submission,
+                              bool with_secrets)
+{
+    struct judging judging = judgings_get(db, submission->judging);
+    struct revision revision = revisions_get(db, judging.revision);
+    struct queue_status queue = service_queue_status(service, &judging);
+    json_t *json = json_object_of(
+        {"id", json_integer(submission->id)}, {"problem", json_text(submission->problem)},
+        {"contestant", json_text(submission->contestant)}, {"language", json_text(submission->language)},
+        {"status", json_choice(shown_status(&judging, &queue), status_names)},
+        {"flags", choice_set_to_json(judging.open_flags, flag_kind_names)},
+        {"disqualified", json_boolean(submission->disqualified)},
+        {"created_at", json_time(submission->created_us)},
+        {"stale", json_boolean(revision.id != revision.current)},
+        {"waiting_for", queue.stuck ? render_need(&queue.need) : json_null()});
+    return with_judging(json, &judging, &revision, with_secrets);
+}
+
+static json_t *render_listed(const struct request *request, struct db *db, const void *submission)
+{
+    return render_summary(request->service, db, submission, token_sees_secrets(&request->token));
+}
+
+static json_t *render_submission(struct service *service, struct db *db, const struct submission *submission,
+                                 bool with_secrets)
+{
+    json_t *json = render_summary(service, db, submission, with_secrets);
+    GBytes *messages = judgings_compile_output(db, submission->judging);
+    json_object_set_new(json, "compile_output", messages ? json_bytes(messages) : json_text(""));
+    return json;
+}
 
 static json_t *describe(struct request *request, int64_t id, GError **error)
 {
     struct db *db = request_read(request);
-    return service_annotate(request->service,
-                            db_end_with(db, submissions_describe(db, id, &request->token), error));
+    struct submission submission = submission_for_viewer(db, id, &request->token);
+    return db_end_with(
+        db, render_submission(request->service, db, &submission, token_sees_secrets(&request->token)), error);
 }
 
 static bool is_done(const json_t *submission)
@@ -31,7 +107,7 @@ static bool check_key(const char *key, GError **error)
 
 json_t *post_submission(struct request *request, GError **error)
 {
-    struct submission_order order = {&request->token, .idempotency_key = request->idempotency_key};
+    struct submission order = {.token = request->token.id, .idempotency_key = request->idempotency_key};
     double wait_s = 0;
     json_t *text = NULL;
     g_autoptr(GBytes) source = NULL;
@@ -54,9 +130,9 @@ json_t *post_submission(struct request *request, GError **error)
                     "source: is required, as exactly one of source and source_base64");
     if (*error || (wait_s > 0 && !request_reserve_wait(request, error)))
         return NULL;
-    order.source = source =
-        source ? source : g_bytes_new_static(json_string_value(text), json_string_length(text));
-    int64_t id = service_submit(request->service, &order, error);
+    source = source ? source : g_bytes_new_static(json_string_value(text), json_string_length(text));
+    g_autoptr(Program) program = program_new(&(struct program_spec){order.language, .source = source});
+    int64_t id = service_submit(request->service, &order, program, NULL, error);
     if (id < 0)
         return NULL;
     request->reply.location = g_strdup_printf("/v1/submissions/%" PRId64, id);
@@ -84,7 +160,8 @@ json_t *get_submission(struct request *request, GError **error)
 
 json_t *list_submissions(struct request *request, GError **error)
 {
-    struct submission_filter filter = {0};
+    /* A submitter's list has only what its own token sent. */
+    struct submission_filter filter = {.token = token_sees_secrets(&request->token) ? -1 : request->token.id};
     struct page page = {0};
     const struct field fields[] = {
         {"problem", .label = &filter.problem, .max = LABEL_MAX_BYTES},
@@ -94,11 +171,8 @@ json_t *list_submissions(struct request *request, GError **error)
     if (!request_page(request, fields, 0, &page, error))
         return NULL;
     struct db *db = request_read(request);
-    json_t *list = db_end_with(db, submissions_list(db, &filter, &request->token, &page), error);
-    const json_t *rows = json_object_get(list, "submissions");
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        service_annotate(request->service, json_array_get(rows, i));
-    return list;
+    json_t *rows = render_each(request, db, submissions_list(db, &filter, &page), render_listed);
+    return db_end_with(db, page_wrap(&page, "submissions", rows), error);
 }
 
 json_t *list_runs(struct request *request, GError **error)
@@ -109,9 +183,12 @@ json_t *list_runs(struct request *request, GError **error)
     if (id < 0 || !request_page(request, fields, RUNS_LIMIT, &page, error))
         return NULL;
     struct db *db = request_read(request);
-    struct run_filter filter = {submissions_judging(db, id, judging, &request->token), -1,
-                                token_sees_secrets(&request->token)};
-    return db_end_with(db, runs_describe(request->service->store, db, &filter, &page), error);
+    int64_t current = submission_for_viewer(db, id, &request->token).judging;
+    if (judging >= 0 && judgings_get(db, judging).submission != id)
+        db_fail(db, ERROR_NOT_FOUND, "judging: %" PRId64 " is not a judging of this submission", judging);
+    json_t *rows = render_runs(request->service->store, db, judging >= 0 ? judging : current,
+                               &(struct run_filter){-1, token_sees_secrets(&request->token)}, &page);
+    return db_end_with(db, page_wrap(&page, "runs", rows), error);
 }
 
 json_t *get_source(struct request *request, GError **error)
@@ -120,12 +197,37 @@ json_t *get_source(struct request *request, GError **error)
     if (id < 0)
         return NULL;
     struct db *db = request_read(request);
-    g_autoptr(GBytes) source = submissions_source(db, id, &request->token),
-                      messages = submissions_compile_output(db, id);
-    if (!db_end(db, error))
-        return NULL;
-    return json_pack("{so so so}", "source", json_bytes(source), "source_base64", json_base64(source),
-                     "compile_output_base64", json_base64(messages));
+    struct submission submission = submissions_get(db, id);
+    if (!token_sees_source(&request->token, &submission))
+        db_fail(db, ERROR_FORBIDDEN, "a submitter token reads only the sources that it sent");
+    g_autoptr(Program) program = submissions_program(db, id);
+    GBytes *messages = judgings_compile_output(db, submission.judging);
+    return db_end_with(db,
+                       !program ? NULL
+                                : json_object_of({"source", json_bytes(program->source)},
+                                                 {"source_base64", json_base64(program->source)},
+                                                 {"compile_output_base64",
+                                                  messages ? json_base64(messages) : json_text("")}),
+                       error);
+}
+
+static json_t *render_past_judging(const struct request *request, struct db *db, const void *record)
+{
+    const struct judging *judging = record;
+    struct revision revision = revisions_get(db, judging->revision);
+    json_t *json = json_object_of({"kind", json_choice(judging->kind, judging_kind_names)},
+                                  {"rejudge", json_integer_or_null(judging->rejudge)},
+                                  {"status", json_choice(judging->status, status_names)},
+                                  {"created_at", json_time(judging->created_us)});
+    return with_judging(json, judging, &revision, true);
+}
+
+static json_t *render_review(const struct request *request, struct db *db, const void *record)
+{
+    const struct review *review = record;
+    json_t *json = render_decision(review);
+    json_object_set_new(json, "flag", json_integer_or_null(review->flag));
+    return json;
 }
 
 json_t *get_history(struct request *request, GError **error)
@@ -134,7 +236,13 @@ json_t *get_history(struct request *request, GError **error)
     if (id < 0)
         return NULL;
     struct db *db = request_read(request);
-    return db_end_with(db, submissions_history(db, id), error);
+    submissions_get(db, id);
+    return db_end_with(
+        db,
+        json_object_of(
+            {"judgings", render_each(request, db, judgings_of_submission(db, id), render_past_judging)},
+            {"reviews", render_each(request, db, reviews_of_submission(db, id), render_review)}),
+        error);
 }
 
 json_t *post_disqualification(struct request *request, GError **error)
@@ -145,20 +253,13 @@ json_t *post_disqualification(struct request *request, GError **error)
         {"disqualified", .flag = &disqualified}, {"note", .text = &note, .max = NOTE_MAX_BYTES}, {0}};
     int64_t id = request_number(request, error);
     json_auto_t *body = id < 0 ? NULL : request_fields(request, fields, error);
-    if (!body)
-        return NULL;
-    struct db *db = db_write(request->service->store->database);
-    submissions_disqualify(db, id, disqualified, note, &request->token);
-    if (!db_end(db, error))
-        return NULL;
-    log_event(disqualified ? "disqualified" : "reinstated", "{sI ss}", "submission", (json_int_t)id, "by",
-              request->token.name);
-    return describe(request, id, error);
+    return body && service_disqualify(request->service, id, disqualified, note, request->token.name, error)
+               ? describe(request, id, error)
+               : NULL;
 }
 
-struct callback_message v1_callback(struct service *service, struct db *db, int64_t submission)
+struct callback_message v1_callback(struct service *service, struct db *db,
+                                    const struct submission *submission)
 {
-    return (struct callback_message){
-        "POST", service_annotate(
-                    service, submissions_describe(db, submission, &(struct token){.role = ROLE_SUBMITTER}))};
+    return (struct callback_message){"POST", render_submission(service, db, submission, false)};
 }

@@ -89,9 +89,16 @@ static void setting_clear(const struct setting *setting, void *owner)
         g_clear_pointer(&G_STRUCT_MEMBER(char **, owner, setting->offset), g_strfreev);
 }
 
-static void language_free(void *pointer)
+struct language *language_new(const char *id)
 {
-    struct language *language = pointer;
+    struct language *language = g_new(struct language, 1);
+    *language = (struct language){
+        .id = g_strdup(id), .name = g_strdup(id), .source = g_strdup("main"), .enabled = true};
+    return language;
+}
+
+void language_free(struct language *language)
+{
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         if (is_language_setting(&settings[i]))
             setting_clear(&settings[i], language);
@@ -145,9 +152,7 @@ static struct language *find_or_add_language(struct config *config, const char *
 {
     struct language *language = find_language(config, id);
     if (!language) {
-        language = g_new(struct language, 1);
-        *language = (struct language){
-            .id = g_strdup(id), .name = g_strdup(id), .source = g_strdup("main"), .enabled = true};
+        language = language_new(id);
         g_ptr_array_add(config->languages, language);
     }
     return language;
@@ -222,7 +227,7 @@ static bool check_language(const struct language *language, GError **error)
 struct config *config_load(const char *path, GError **error)
 {
     g_autoptr(Config) config = g_new0(struct config, 1);
-    config->languages = g_ptr_array_new_with_free_func(language_free);
+    config->languages = g_ptr_array_new_with_free_func((GDestroyNotify)language_free);
     g_autofree char *text = NULL;
     if (!read_text(config, default_config, error) || (path && !g_file_get_contents(path, &text, NULL, error)))
         return NULL;

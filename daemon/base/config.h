@@ -15,6 +15,9 @@ struct language {
     int64_t memory_min_mib;
 };
 
+struct language *language_new(const char *id);
+void language_free(struct language *language);
+
 struct config {
     char *data, *listen, *user, *cores, *machine;
     int64_t compilers, cache_mib, blob_grace_s;

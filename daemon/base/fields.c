@@ -12,6 +12,28 @@ int choice_parse(const char *name, const char *text, const char *const *choices,
     return -1;
 }
 
+const char *choice_name(int choice, const char *const *choices)
+{
+    return choice < 0 ? NULL : choices[choice];
+}
+
+json_t *choice_set_to_json(unsigned set, const char *const *choices)
+{
+    json_t *names = json_array();
+    for (int i = 0; choices[i]; i++)
+        if (set & (1U << i))
+            json_array_append_new(names, json_string(choices[i]));
+    return names;
+}
+
+unsigned choice_set_from_json(const json_t *names, const char *const *choices)
+{
+    unsigned set = 0;
+    for (int i = 0; choices[i]; i++)
+        set |= (unsigned)json_has_text(names, choices[i]) << i;
+    return set;
+}
+
 bool id_check(const char *what, const char *id, GError **error)
 {
     size_t length = strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-");

@@ -43,6 +43,14 @@ json_t *json_texts(char *const *texts)
     return list;
 }
 
+json_t *json_integers(const GArray *integers)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < integers->len; i++)
+        json_array_append_new(list, json_integer(g_array_index(integers, int64_t, i)));
+    return list;
+}
+
 json_t *json_base64(GBytes *bytes)
 {
     g_autofree char *text = g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
@@ -58,6 +66,19 @@ json_t *json_time(int64_t time_us)
     char text[32];
     strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &utc));
     return json_sprintf("%s.%06dZ", text, (int)(time_us % G_USEC_PER_SEC));
+}
+
+json_t *json_choice(int choice, const char *const *choices)
+{
+    return choice < 0 ? json_null() : json_string_nocheck(choices[choice]);
+}
+
+json_t *json_object_of_members(const struct json_member *members)
+{
+    json_t *object = json_object();
+    for (; members->key; members++)
+        json_object_set_new_nocheck(object, members->key, members->value);
+    return object;
 }
 
 char *json_compact(const json_t *value)
@@ -80,6 +101,16 @@ double get_real(const json_t *object, const char *key)
 const char *get_text(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
+}
+
+char **get_texts(const json_t *object, const char *key)
+{
+    const json_t *array = json_object_get(object, key);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            g_strv_builder_add(builder, json_string_value(json_array_get(array, i)));
+    return json_array_size(array) > 0 ? g_strv_builder_end(builder) : NULL;
 }
 
 bool get_bool(const json_t *object, const char *key)

@@ -2,7 +2,7 @@
 
 #include "counters/clock.h"
 #include "daemon/base/text.h"
-#include "daemon/judge/toolchain.h"
+#include "daemon/judge/command.h"
 #include "schema/embed.h"
 
 #include <fcntl.h>
@@ -21,23 +21,22 @@ static void box_file_clear(void *pointer)
 static struct build *build_new(const struct language *language, const char *version)
 {
     struct build *build = g_new(struct build, 1);
-    *build = (struct build){.language = language,
+    *build = (struct build){.workspace = {language, NULL, g_ptr_array_new_with_free_func(g_free),
+                                          g_array_new(false, false, sizeof(struct box_file))},
                             .toolchain = version,
                             .messages = g_bytes_new_static("", 0),
-                            .sources = g_ptr_array_new_with_free_func(g_free),
-                            .files = g_array_new(false, false, sizeof(struct box_file)),
                             .artifact = -1};
-    g_array_set_clear_func(build->files, box_file_clear);
+    g_array_set_clear_func(build->workspace.files, box_file_clear);
     return build;
 }
 
 void build_free(struct build *build)
 {
     g_free(build->failure);
-    g_free(build->main);
+    g_free(build->workspace.main);
     g_bytes_unref(build->messages);
-    g_ptr_array_unref(build->sources);
-    g_array_unref(build->files);
+    g_ptr_array_unref(build->workspace.sources);
+    g_array_unref(build->workspace.files);
     close_pointer(&build->artifact);
     g_free(build);
 }
@@ -45,44 +44,39 @@ void build_free(struct build *build)
 static bool add_file(struct build *build, const char *name, int fd)
 {
     if (fd >= 0)
-        g_array_append_vals(build->files, &(struct box_file){g_strdup(name), fd}, 1);
+        g_array_append_vals(build->workspace.files, &(struct box_file){g_strdup(name), fd}, 1);
     return fd >= 0;
 }
 
+/* Opens the program's files, and lists the names of those that the compiler is given. */
 static bool gather_sources(const struct judge *judge, struct build *build, const struct program *program,
                            GError **error)
 {
-    g_autoptr(GString) identity = g_string_new(NULL);
-    build->main = g_strdup(program->main ? program->main : build->language->source);
-    g_ptr_array_add(build->sources, g_strdup(build->main));
+    build->program_hash = program_hash(program);
+    build->workspace.main = g_strdup(program->main ? program->main : build->workspace.language->source);
+    g_ptr_array_add(build->workspace.sources, g_strdup(build->workspace.main));
     if (program->source) {
         size_t size = 0;
         const char *text = g_bytes_get_data(program->source, &size);
         size_t bom = text_bom_size(text, size);
-        text += bom;
-        g_string_append(identity, hash_bytes(text, size - bom).hex);
-        if (!add_file(build, build->main, file_in_memory(text, size - bom, error)))
+        if (!add_file(build, build->workspace.main, file_in_memory(text + bom, size - bom, error)))
             return false;
     }
-    const char *name = NULL;
-    json_t *hash = NULL;
-    json_object_foreach(program->files, name, hash) {
-        if (!add_file(build, name, judge->open_blob(judge->blob_owner, json_string_value(hash), error)))
+    for (guint i = 0; i < program->files->len; i++) {
+        const struct program_file *file = &g_array_index(program->files, struct program_file, i);
+        if (!add_file(build, file->name, judge->open_blob(judge->blob_owner, file->content.hex, error)))
             return false;
-        g_string_append_printf(identity, "\n%s %s %d", name, json_string_value(hash),
-                               g_str_equal(name, build->main));
-        if (config_language_of_file(judge->config, name) == build->language &&
-            !g_str_equal(name, build->main))
-            g_ptr_array_add(build->sources, g_strdup(name));
+        if (config_language_of_file(judge->config, file->name) == build->workspace.language &&
+            !g_str_equal(file->name, build->workspace.main))
+            g_ptr_array_add(build->workspace.sources, g_strdup(file->name));
     }
-    build->source_hash = hash_bytes(identity->str, identity->len);
     return true;
 }
 
 static int main_source(const struct build *build)
 {
-    const struct box_file *file = (const struct box_file *)build->files->data;
-    while (!g_str_equal(file->name, build->main))
+    const struct box_file *file = (const struct box_file *)build->workspace.files->data;
+    while (!g_str_equal(file->name, build->workspace.main))
         file++;
     return file->fd;
 }
@@ -120,7 +114,7 @@ static bool run_compiler(struct core_context *context, struct build *build, char
     const struct config *config = context->judge->config;
     const struct limits limits = {config->compile_cpu_ms, 5 * config->compile_cpu_ms + 60000,
                                   config->compile_memory_mib, ARTIFACT_MAX_MIB, COMPILER_PROCESSES};
-    g_auto(Command) command = command_expand(build, words, &limits);
+    g_auto(Command) command = command_expand(&build->workspace, words, &limits);
     command.spec.options = BOX_LENIENT | BOX_KEEP_SCRATCH;
     command.spec.streams[2] = STREAM_AS_OUTPUT;
     if (prepared >= 0)
@@ -144,10 +138,11 @@ static bool run_compiler(struct core_context *context, struct build *build, char
 static struct hash cache_key(const struct build *build, char **words, const char *part)
 {
     g_autofree char *command = g_strjoinv("\n", words);
-    g_autofree char *environment =
-        build->language->environment ? g_strjoinv("\n", build->language->environment) : NULL;
-    g_autofree char *text = g_strjoin("\n", part, build->toolchain, build->source_hash.hex, build->main,
-                                      command, environment, NULL);
+    g_autofree char *environment = build->workspace.language->environment
+                                       ? g_strjoinv("\n", build->workspace.language->environment)
+                                       : NULL;
+    g_autofree char *text = g_strjoin("\n", part, build->toolchain, build->program_hash.hex,
+                                      build->workspace.main, command, environment, NULL);
     return hash_text(text);
 }
 
@@ -164,67 +159,94 @@ static int cache_open(const char *key)
     return blob_touch(CACHE_FOLDER, key) ? blob_open(CACHE_FOLDER, key, NULL) : -1;
 }
 
-static int prepare(struct core_context *context, const struct build *build, GError **error);
-
-/* Takes the artifact and messages from the cache, or makes them and puts them there. */
-// NOLINTNEXTLINE(misc-no-recursion): a compiler may need what `prepare` makes, which needs nothing
-static bool make(struct core_context *context, struct build *build, char **words, const char *product,
-                 bool cached, GError **error)
+/* Sets the build's artifact and messages from the cache, if they are there. */
+static bool cache_load(struct build *build, char **words)
 {
-    struct judge *judge = context->judge;
-    struct hash key = cache_key(build, words, "artifact"), messages_key = cache_key(build, words, "messages");
-    judge_lock_key(judge, key.hex);
-    bool made = true;
-    build->artifact = cached ? cache_open(key.hex) : -1;
-    if (build->artifact >= 0) {
-        auto_close int messages = cache_open(messages_key.hex);
-        g_bytes_unref(build->messages);
-        build->messages = file_read(messages, MESSAGES_KEPT_BYTES);
-    } else {
-        g_autoptr(GError) fault = NULL;
-        auto_close int prepared = words == build->language->compile ? prepare(context, build, &fault) : -1;
-        made = !fault && run_compiler(context, build, words, product, prepared, &fault);
-        size_t size = g_bytes_get_size(build->messages);
-        if (made && cached && !build->failure) {
-            auto_close int messages =
-                size ? file_in_memory(g_bytes_get_data(build->messages, NULL), size, &fault) : -1;
-            made = (!size || (messages >= 0 && cache_store(judge, messages_key.hex, messages, &fault))) &&
-                   cache_store(judge, key.hex, build->artifact, &fault);
-        }
-        if (!made)
-            g_propagate_error(error, g_steal_pointer(&fault));
-    }
-    judge_unlock_key(judge, key.hex);
-    return made;
+    build->artifact = cache_open(cache_key(build, words, "artifact").hex);
+    if (build->artifact < 0)
+        return false;
+    auto_close int messages = cache_open(cache_key(build, words, "messages").hex);
+    g_bytes_unref(build->messages);
+    build->messages = file_read(messages, MESSAGES_KEPT_BYTES);
+    return true;
+}
+
+/* Stores the messages first, so that an artifact in the cache always has its messages. Failures are not kept.
+ */
+static bool cache_save(struct judge *judge, const struct build *build, char **words, GError **error)
+{
+    if (build->failure)
+        return true;
+    size_t size = g_bytes_get_size(build->messages);
+    auto_close int messages =
+        size ? file_in_memory(g_bytes_get_data(build->messages, NULL), size, error) : -1;
+    return (!size || (messages >= 0 &&
+                      cache_store(judge, cache_key(build, words, "messages").hex, messages, error))) &&
+           cache_store(judge, cache_key(build, words, "artifact").hex, build->artifact, error);
 }
 
 static bool wants_prepared(const struct build *build)
 {
-    const char *sign = build->language->prepare_when;
-    if (!build->language->prepare || !sign)
-        return build->language->prepare != NULL;
+    const char *sign = build->workspace.language->prepare_when;
+    if (!build->workspace.language->prepare || !sign)
+        return build->workspace.language->prepare != NULL;
     g_autoptr(GBytes) source = file_read(main_source(build), MIB);
     return memmem(g_bytes_get_data(source, NULL), g_bytes_get_size(source), sign, strlen(sign)) != NULL;
 }
 
-/* What the language makes once for all its compilations, such as a precompiled header. -1 for nothing. */
-// NOLINTNEXTLINE(misc-no-recursion)
+/* Returns what the language makes once for all its compilations, such as a precompiled header. Returns -1
+ * if it makes nothing, or with an error. */
 static int prepare(struct core_context *context, const struct build *build, GError **error)
 {
-    const struct language *language = build->language;
+    struct judge *judge = context->judge;
+    const struct language *language = build->workspace.language;
     if (!wants_prepared(build))
         return -1;
     const char *text = language->prepare_source ? language->prepare_source : "";
     text = g_str_equal(text, "builtin:JarBuilder.java") ? jar_builder_source : text;
     g_autoptr(GBytes) source = g_bytes_new_static(text, strlen(text));
+    g_autoptr(Program) program = program_new(&(struct program_spec){language->id, .source = source});
     g_autoptr(Build) preparation = build_new(language, build->toolchain);
-    if (!gather_sources(context->judge, preparation, &(struct program){.source = source}, error) ||
-        !make(context, preparation, language->prepare, "prepared", true, error))
+    if (!gather_sources(judge, preparation, program, error))
         return -1;
-    if (preparation->failure)
+    judge_lock_key(judge, preparation->program_hash.hex);
+    bool made = cache_load(preparation, language->prepare) ||
+                (run_compiler(context, preparation, language->prepare, "prepared", -1, error) &&
+                 cache_save(judge, preparation, language->prepare, error));
+    judge_unlock_key(judge, preparation->program_hash.hex);
+    if (made && preparation->failure)
         g_set_error(error, ERROR_DOMAIN, ERROR_INTERNAL, "preparing %s failed: %s: %.500s", language->id,
                     preparation->failure, (const char *)g_bytes_get_data(preparation->messages, NULL));
-    return take_fd(&preparation->artifact);
+    return made ? take_fd(&preparation->artifact) : -1;
+}
+
+static bool compile(struct core_context *context, struct build *build, char **words, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    auto_close int prepared = prepare(context, build, &fault);
+    if (!fault)
+        return run_compiler(context, build, words, build->workspace.language->artifact, prepared, error);
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
+}
+
+/* Threads that want the same program wait for the first, and then find it in the cache. */
+static bool compile_program(struct core_context *context, struct build *build, const struct program *program,
+                            enum build_cache cache, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)build->workspace.language->compile);
+    if (program->flags)
+        g_strv_builder_addv(builder, (const char **)program->flags);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    if (cache == BUILD_UNCACHED)
+        return compile(context, build, words, error);
+    struct hash key = cache_key(build, words, "artifact");
+    judge_lock_key(context->judge, key.hex);
+    bool made = cache_load(build, words) ||
+                (compile(context, build, words, error) && cache_save(context->judge, build, words, error));
+    judge_unlock_key(context->judge, key.hex);
+    return made;
 }
 
 /* A program is executed from memory, so that the data folder need not allow it. */
@@ -239,11 +261,11 @@ static bool load_executable(struct build *build, int from, GError **error)
 }
 
 static bool finish(struct core_context *context, struct build *build, const struct program *program,
-                   bool cached, GError **error)
+                   enum build_cache cache, GError **error)
 {
-    const struct language *language = build->language;
+    const struct language *language = build->workspace.language;
     if (!gather_sources(context->judge, build, program, error) ||
-        (language->compile && !make(context, build, language->compile, language->artifact, cached, error)))
+        (language->compile && !compile_program(context, build, program, cache, error)))
         return false;
     if (build->failure)
         return true;
@@ -253,27 +275,20 @@ static bool finish(struct core_context *context, struct build *build, const stru
     if (language->run && !language->artifact)
         return true;
     /* What was compiled is not needed to run; other files may be data. */
-    for (guint i = build->files->len; i-- > 0;)
-        if (g_ptr_array_find_with_equal_func(
-                build->sources, g_array_index(build->files, struct box_file, i).name, g_str_equal, NULL))
-            g_array_remove_index(build->files, i);
+    for (guint i = build->workspace.files->len; i-- > 0;)
+        if (g_ptr_array_find_with_equal_func(build->workspace.sources,
+                                             g_array_index(build->workspace.files, struct box_file, i).name,
+                                             g_str_equal, NULL))
+            g_array_remove_index(build->workspace.files, i);
     return !language->run || add_file(build, language->artifact, file_reopen(build->artifact, error));
 }
 
-struct build *build_untested(struct core_context *context, const struct language *language,
-                             const char *version, const struct program *program, GError **error)
+struct build *build_program(struct core_context *context, const struct language *language,
+                            const char *version, const struct program *program, enum build_cache cache,
+                            GError **error)
 {
     g_autoptr(Build) build = build_new(language, version);
-    return finish(context, build, program, false, error) ? g_steal_pointer(&build) : NULL;
-}
-
-struct build *build_program(struct core_context *context, const struct program *program, GError **error)
-{
-    const struct toolchain *toolchain = toolchain_require(context->judge, program->language, error);
-    if (!toolchain)
-        return NULL;
-    g_autoptr(Build) build = build_new(toolchain->language, toolchain->version);
-    return finish(context, build, program, true, error) ? g_steal_pointer(&build) : NULL;
+    return finish(context, build, program, cache, error) ? g_steal_pointer(&build) : NULL;
 }
 
 struct build *build_of_executable(int fd, GError **error)
@@ -285,6 +300,7 @@ struct build *build_of_executable(int fd, GError **error)
 
 bool build_identity(const struct build *build, struct hash *ret_hash, GError **error)
 {
-    *ret_hash = build->source_hash;
-    return build->failure || !build->language->artifact || hash_file(build->artifact, ret_hash, error);
+    *ret_hash = build->program_hash;
+    return build->failure || !build->workspace.language->artifact ||
+           hash_file(build->artifact, ret_hash, error);
 }

@@ -22,8 +22,8 @@ static bool start_checker(const struct test_run *test_run, const struct test_fil
     g_strv_builder_addv(builder, (const char **)problem->tests[test_run->attempt.test_index].flags);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
 
-    g_auto(Command) command =
-        command_to_run(test_run->checker, &problem->checker_limits, (const char *const *)arguments);
+    g_auto(Command) command = command_to_run(&test_run->checker->workspace, test_run->checker->artifact,
+                                             &problem->checker_limits, (const char *const *)arguments);
     struct box_spec *spec = &command.spec;
     spec->options |= BOX_KEEP_SCRATCH;
     spec->streams[0] = input;

@@ -1,9 +1,9 @@
-#include "daemon/judge/build.h"
+#include "daemon/judge/command.h"
 
 /* What a managed runtime needs beside its heap. */
 enum { RUNTIME_MIB = 24, JAVA_STACK_MAX_MIB = 1024 };
 
-static char *expand_word(const struct build *build, const char *word, int64_t memory_mib)
+static char *expand_word(const struct workspace *workspace, const char *word, int64_t memory_mib)
 {
     const struct {
         const char *name;
@@ -19,53 +19,55 @@ static char *expand_word(const struct build *build, const char *word, int64_t me
         snprintf(digits, sizeof digits, "%" PRId64, numbers[i].value);
         g_string_replace(text, numbers[i].name, digits, 0);
     }
-    g_string_replace(text, "{main}", build->main ? build->main : "", 0);
+    g_string_replace(text, "{main}", workspace->main ? workspace->main : "", 0);
     return g_string_free(text, false);
 }
 
-static void add_words(GPtrArray *list, const struct build *build, char *const *words, int64_t memory_mib)
+static void add_words(GPtrArray *list, const struct workspace *workspace, char *const *words,
+                      int64_t memory_mib)
 {
     for (; words && *words; words++) {
         if (g_str_equal(*words, "{sources}"))
-            g_ptr_array_extend(list, build->sources, (GCopyFunc)(void (*)(void))g_strdup, NULL);
+            g_ptr_array_extend(list, workspace->sources, (GCopyFunc)(void (*)(void))g_strdup, NULL);
         else
-            g_ptr_array_add(list, expand_word(build, *words, memory_mib));
+            g_ptr_array_add(list, expand_word(workspace, *words, memory_mib));
     }
 }
 
-struct command command_expand(const struct build *build, char *const *words, const struct limits *limits)
+struct command command_expand(const struct workspace *workspace, char *const *words,
+                              const struct limits *limits)
 {
     static char *const environment[] = {"PATH=/usr/bin:/bin", "HOME=/tmp", "ONLINE_JUDGE=1", NULL};
     struct command command = {.argv = g_ptr_array_new_null_terminated(8, g_free, true),
                               .envp = g_ptr_array_new_null_terminated(8, g_free, true)};
-    add_words(command.argv, build, words, limits->memory_mib);
+    add_words(command.argv, workspace, words, limits->memory_mib);
     /* The first of two variables with one name is the one that programs see. */
-    add_words(command.envp, build, build->language->environment, limits->memory_mib);
-    add_words(command.envp, build, environment, limits->memory_mib);
+    add_words(command.envp, workspace, workspace->language->environment, limits->memory_mib);
+    add_words(command.envp, workspace, environment, limits->memory_mib);
     command.spec = (struct box_spec){
         .limits = box_limits_of(limits),
         .argv = (const char *const *)command.argv->pdata,
         .envp = (const char *const *)command.envp->pdata,
         .streams = {STREAM_NULL, STREAM_CAPTURED, STREAM_CAPTURED},
         .stream_count = 3,
-        .files = build->files ? (const struct box_file *)build->files->data : NULL,
-        .file_count = build->files ? build->files->len : 0,
+        .files = workspace->files ? (const struct box_file *)workspace->files->data : NULL,
+        .file_count = workspace->files ? workspace->files->len : 0,
     };
     return command;
 }
 
-struct command command_to_run(const struct build *build, const struct limits *limits,
+struct command command_to_run(const struct workspace *workspace, int executable, const struct limits *limits,
                               const char *const *arguments)
 {
     static char *const itself[] = {"main", NULL};
-    char *const *run = build->language->run;
-    struct command command = command_expand(build, run ? run : itself, limits);
+    char *const *run = workspace->language->run;
+    struct command command = command_expand(workspace, run ? run : itself, limits);
     for (; *arguments; arguments++)
         g_ptr_array_add(command.argv, g_strdup(*arguments));
     command.spec.argv = (const char *const *)command.argv->pdata;
     if (!run) {
         command.spec.options = BOX_PROGRAM_FD;
-        command.spec.program = build->artifact;
+        command.spec.program = executable;
     }
     return command;
 }

@@ -11,8 +11,8 @@ enum { PIPE_BYTES = 512 * 1024 };
 
 /* A reader that sleeps on the pipe costs the writer a wake-up for each write, so between reads we nap. */
 #define NAP_NS (150 * NS_PER_US)
-/* The keeper enforces the limits; this only keeps a stuck one from hanging its context. */
-#define KEEPER_GRACE_NS (60 * NS_PER_S)
+/* The box init enforces the limits. This only keeps a stuck box from hanging the thread that waits for it. */
+#define BOX_GRACE_NS (60 * NS_PER_S)
 
 struct box_limits box_limits_of(const struct limits *limits)
 {
@@ -75,7 +75,7 @@ bool execution_start(struct execution *execution, struct sandbox_slot *slot, con
 
     char fault[BOX_ERROR_MAX];
     execution->keeps_scratch = spec->options & BOX_KEEP_SCRATCH;
-    execution->given_up_ns = clock_ns(CLOCK_MONOTONIC) + spec->limits.wall_ns + KEEPER_GRACE_NS;
+    execution->given_up_ns = clock_ns(CLOCK_MONOTONIC) + spec->limits.wall_ns + BOX_GRACE_NS;
     execution->box = sandbox_run(slot, &filled, fault);
     return execution->box >= 0 || error_set(error, ERROR_INTERNAL, "%s", fault);
 }

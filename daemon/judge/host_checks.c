@@ -3,6 +3,7 @@
 #include "counters/sysfile.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #define TUNE "cyclejudge-tune apply"
 
@@ -23,18 +24,29 @@ static const struct setting {
      "a run gets huge pages or not depending on fragmentation"},
 };
 
-json_t *host_check_new(const char *check, const char *status, const char *remedy, const char *format, ...)
+const char *const check_status_names[] = {"ok", "warning", "failure", "unknown", NULL};
+
+struct host_check *host_check_new(const char *name, enum check_status status, const char *remedy,
+                                  const char *format, ...)
 {
+    struct host_check *check = g_new(struct host_check, 1);
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    *check = (struct host_check){name, status, g_strdup_vprintf(format, arguments), g_strdup(remedy)};
     va_end(arguments);
-    return json_pack("{ss ss so ss?}", "check", check, "status", status, "detail", json_text(detail),
-                     "remedy", remedy);
+    return check;
+}
+
+static void host_check_free(void *pointer)
+{
+    struct host_check *check = pointer;
+    g_free(check->detail);
+    g_free(check->remedy);
+    g_free(check);
 }
 
 /* NULL if the host has no such setting. */
-static json_t *check_setting(int root, const struct setting *setting, const cpu_set_t *cores)
+static struct host_check *check_setting(int root, const struct setting *setting, const cpu_set_t *cores)
 {
     char path[128], text[128];
     const char *value = NULL;
@@ -49,39 +61,38 @@ static json_t *check_setting(int root, const struct setting *setting, const cpu_
             g_autofree char *remedy =
                 g_strdup_printf("run " TUNE ", or write %.*s to /%s", (int)strcspn(setting->wanted, " "),
                                 setting->wanted, path);
-            return host_check_new(setting->check, "warning", remedy, "%s is %s, so %s",
+            return host_check_new(setting->check, CHECK_WARNING, remedy, "%s is %s, so %s",
                                   strrchr(path, '/') + 1, value, setting->harm);
         }
     }
-    return value ? host_check_new(setting->check, "ok", NULL, "%s is %s", strrchr(path, '/') + 1, value)
+    return value ? host_check_new(setting->check, CHECK_OK, NULL, "%s is %s", strrchr(path, '/') + 1, value)
                  : NULL;
 }
 
-static void check_settings(int root, const cpu_set_t *cores, json_t *findings)
+static void check_settings(int root, const cpu_set_t *cores, GPtrArray *checks)
 {
-    json_t *finding = NULL;
+    struct host_check *check = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        finding = finding ? finding : check_setting(root, &settings[i], cores);
+        check = check ? check : check_setting(root, &settings[i], cores);
         if (i + 1 < G_N_ELEMENTS(settings) && g_str_equal(settings[i].check, settings[i + 1].check))
             continue;
-        json_array_append_new(
-            findings,
-            finding
-                ? g_steal_pointer(&finding)
-                : host_check_new(
-                      settings[i].check, "unknown", NULL,
-                      "the kernel has no such setting here; on a virtual machine it is the hypervisor's"));
+        g_ptr_array_add(
+            checks,
+            check ? g_steal_pointer(&check)
+                  : host_check_new(
+                        settings[i].check, CHECK_UNKNOWN, NULL,
+                        "the kernel has no such setting here; on a virtual machine it is the hypervisor's"));
     }
 }
 
-static json_t *check_pmu(const struct launcher_hello *hello)
+static struct host_check *check_pmu(const struct launcher_hello *hello)
 {
     if (!hello)
-        return host_check_new("pmu", "unknown", NULL,
+        return host_check_new("pmu", CHECK_UNKNOWN, NULL,
                               "the counters are tried in the sandbox, which is not running");
     const enum event_proof *proof = hello->events.proof;
     if (proof[EVENT_CYCLES] != EVENT_PROVED)
-        return host_check_new("pmu", "warning",
+        return host_check_new("pmu", CHECK_WARNING,
                               "use bare metal, or a virtual machine that passes the PMU through",
                               "cycles are estimated: %s", event_proof_text(proof[EVENT_CYCLES]));
     g_autoptr(GString) missing = g_string_new(NULL);
@@ -89,50 +100,50 @@ static json_t *check_pmu(const struct launcher_hello *hello)
         if (proof[event] != EVENT_PROVED)
             g_string_append_printf(missing, "%s%s",
                                    missing->len ? ", " : "; not available: ", event_name(event));
-    return host_check_new("pmu", "ok", NULL, "cycles are counted%s", missing->str);
+    return host_check_new("pmu", CHECK_OK, NULL, "cycles are counted%s", missing->str);
 }
 
-static void check_sandbox(const struct inspection *inspection, json_t *findings)
+static void check_sandbox(const struct inspection *inspection, GPtrArray *checks)
 {
     const struct launcher_hello *hello = inspection->hello;
     bool denied = hello ? hello->events.proof[EVENT_CYCLES] == EVENT_DENIED : geteuid() != 0;
     bool of_cgroups = !hello && !denied && strstr(inspection->fault, "cgroup");
     if (denied || (!hello && !of_cgroups))
-        json_array_append_new(
-            findings, host_check_new("permissions", "failure", "run as root, with CAP_SYS_ADMIN", "%s",
-                                     hello ? event_proof_text(EVENT_DENIED) : inspection->fault));
+        g_ptr_array_add(checks,
+                        host_check_new("permissions", CHECK_FAILURE, "run as root, with CAP_SYS_ADMIN", "%s",
+                                       hello ? event_proof_text(EVENT_DENIED) : inspection->fault));
     else
-        json_array_append_new(findings, host_check_new("permissions", "ok", NULL, "running as root"));
+        g_ptr_array_add(checks, host_check_new("permissions", CHECK_OK, NULL, "running as root"));
     if (hello)
-        json_array_append_new(findings, host_check_new("cgroups", "ok", NULL,
-                                                       "version %d, with memory and process limits",
-                                                       hello->cgroup_version));
+        g_ptr_array_add(checks,
+                        host_check_new("cgroups", CHECK_OK, NULL,
+                                       "version %d, with memory and process limits", hello->cgroup_version));
     else if (of_cgroups)
-        json_array_append_new(
-            findings, host_check_new("cgroups", "failure",
-                                     "start cyclejudge in a delegated cgroup, as its systemd unit does", "%s",
-                                     inspection->fault));
+        g_ptr_array_add(checks,
+                        host_check_new("cgroups", CHECK_FAILURE,
+                                       "start cyclejudge in a delegated cgroup, as its systemd unit does",
+                                       "%s", inspection->fault));
     else
-        json_array_append_new(findings,
-                              host_check_new("cgroups", "unknown", NULL,
-                                             "they are tried by the sandbox, which is not running"));
+        g_ptr_array_add(checks, host_check_new("cgroups", CHECK_UNKNOWN, NULL,
+                                               "they are tried by the sandbox, which is not running"));
 }
 
-static json_t *check_isolation(const struct core_plan *cores)
+static struct host_check *check_isolation(const struct core_plan *cores)
 {
     static const char remedy[] = "boot with the kernel options that cyclejudge-tune show prints";
     if (CPU_COUNT(&cores->measuring) == 0)
-        return host_check_new("isolation", "ok", NULL, "nothing is measured on this machine");
+        return host_check_new("isolation", CHECK_OK, NULL, "nothing is measured on this machine");
     if (cores->shared)
-        return host_check_new("isolation", "warning", "give the machine a second core",
+        return host_check_new("isolation", CHECK_WARNING, "give the machine a second core",
                               "the daemon shares the measuring core");
     if (!cores->isolated)
-        return host_check_new("isolation", "warning", remedy,
+        return host_check_new("isolation", CHECK_WARNING, remedy,
                               "the daemon keeps off the measuring cores, but other programs may use them");
-    return host_check_new("isolation", "ok", NULL, "the kernel keeps other programs off the measuring cores");
+    return host_check_new("isolation", CHECK_OK, NULL,
+                          "the kernel keeps other programs off the measuring cores");
 }
 
-static json_t *check_siblings(int sys, const struct inspection *inspection)
+static struct host_check *check_siblings(int sys, const struct inspection *inspection)
 {
     cpu_set_t isolated = cores_read(sys, "devices/system/cpu/isolated");
     int siblings = 0, open = 0;
@@ -145,20 +156,20 @@ static json_t *check_siblings(int sys, const struct inspection *inspection)
     }
     if (!inspection->cores->siblings_empty)
         return host_check_new(
-            "siblings", "warning",
+            "siblings", CHECK_WARNING,
             "measure on one hyperthread of each core, and leave the daemon a core of its own",
             "cyclejudge itself runs on a hyperthread sibling of a measuring core");
     if (open)
-        return host_check_new("siblings", "warning", "isolate the siblings too, or boot with nosmt",
+        return host_check_new("siblings", CHECK_WARNING, "isolate the siblings too, or boot with nosmt",
                               "other programs may run on the measuring cores' siblings");
     if (!siblings && inspection->hello && inspection->hello->model.virtual_machine)
-        return host_check_new("siblings", "unknown", NULL,
+        return host_check_new("siblings", CHECK_UNKNOWN, NULL,
                               "the hypervisor hides them; the probe watches for a busy one");
-    return host_check_new("siblings", "ok", NULL,
+    return host_check_new("siblings", CHECK_OK, NULL,
                           siblings ? "they are isolated and left empty" : "the measuring cores have none");
 }
 
-static json_t *check_core_types(int sys, const cpu_set_t *measuring)
+static struct host_check *check_core_types(int sys, const cpu_set_t *measuring)
 {
     cpu_set_t online = cores_read(sys, "devices/system/cpu/online");
     int own = cores_type(sys, MAX(cores_first(measuring), 0)), best = own;
@@ -168,21 +179,22 @@ static json_t *check_core_types(int sys, const cpu_set_t *measuring)
         best = MAX(best, cores_type(sys, cpu));
     }
     if (best > own && CPU_COUNT(measuring))
-        return host_check_new("core_types", "warning", "name performance cores with --cores",
+        return host_check_new("core_types", CHECK_WARNING, "name performance cores with --cores",
                               "the measuring cores are efficiency cores");
-    return host_check_new("core_types", "ok", NULL,
+    return host_check_new("core_types", CHECK_OK, NULL,
                           mixed ? "only performance cores measure" : "all cores are alike");
 }
 
-json_t *host_checks_run(const struct inspection *inspection)
+GPtrArray *host_checks_run(const struct inspection *inspection)
 {
     auto_close int root = open(inspection->root, O_PATH | O_CLOEXEC),
                    sys = openat(root, "sys", O_PATH | O_CLOEXEC);
-    json_t *findings = json_pack("[o]", check_pmu(inspection->hello));
-    check_sandbox(inspection, findings);
-    json_array_append_new(findings, check_isolation(inspection->cores));
-    json_array_append_new(findings, check_siblings(sys, inspection));
-    check_settings(root, &inspection->cores->measuring, findings);
-    json_array_append_new(findings, check_core_types(sys, &inspection->cores->measuring));
-    return findings;
+    GPtrArray *checks = g_ptr_array_new_with_free_func(host_check_free);
+    g_ptr_array_add(checks, check_pmu(inspection->hello));
+    check_sandbox(inspection, checks);
+    g_ptr_array_add(checks, check_isolation(inspection->cores));
+    g_ptr_array_add(checks, check_siblings(sys, inspection));
+    check_settings(root, &inspection->cores->measuring, checks);
+    g_ptr_array_add(checks, check_core_types(sys, &inspection->cores->measuring));
+    return checks;
 }

@@ -1,7 +1,7 @@
 /* What a host can measure and what makes it noisy, each with its remedy. */
 #pragma once
 
-#include "daemon/base/json.h"
+#include "daemon/base/error.h"
 #include "sandbox/protocol.h"
 
 struct inspection {
@@ -11,7 +11,17 @@ struct inspection {
     const char *fault;
 };
 
-/* An array of {check, status, detail, remedy}. A status is ok, warning, failure or unknown. */
-json_t *host_checks_run(const struct inspection *inspection);
-json_t *host_check_new(const char *check, const char *status, const char *remedy, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+enum check_status { CHECK_OK, CHECK_WARNING, CHECK_FAILURE, CHECK_UNKNOWN };
+extern const char *const check_status_names[];
+
+struct host_check {
+    const char *name;
+    enum check_status status;
+    char *detail;
+    char *remedy; /* NULL where there is nothing to do */
+};
+
+/* Returns an array of struct host_check, which frees them. */
+GPtrArray *host_checks_run(const struct inspection *inspection);
+struct host_check *host_check_new(const char *name, enum check_status status, const char *remedy,
+                                  const char *format, ...) G_GNUC_PRINTF(4, 5);

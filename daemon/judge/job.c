@@ -2,26 +2,17 @@
 
 #include "counters/clock.h"
 #include "daemon/judge/test_run.h"
+#include "daemon/judge/toolchain.h"
 
 #define TURN_NS (500 * NS_PER_MS)
 
 void job_free(struct job *job)
 {
     g_clear_pointer(&job->problem, problem_unref);
-    g_free(job->language);
-    g_free(job->main);
-    g_bytes_unref(job->source);
-    json_decref(job->files);
+    g_clear_pointer(&job->program, program_unref);
     g_clear_pointer(&job->built, build_free);
     g_clear_pointer(&job->attempts, g_array_unref);
     g_free(job);
-}
-
-struct outcome *outcome_new(int64_t judging, int64_t step)
-{
-    struct outcome *outcome = g_new(struct outcome, 1);
-    *outcome = (struct outcome){.judging = judging, .step = step, .runs = run_array_new()};
-    return outcome;
 }
 
 struct outcome *outcome_of_fault(const struct job *job, const GError *fault)
@@ -32,25 +23,10 @@ struct outcome *outcome_of_fault(const struct job *job, const GError *fault)
     return outcome;
 }
 
-void outcome_free(struct outcome *outcome)
-{
-    g_free(outcome->fault);
-    g_free(outcome->compile_failure);
-    g_bytes_unref(outcome->compile_output);
-    g_free(outcome->toolchain);
-    g_free(outcome->identity);
-    g_free(outcome->machine_class);
-    g_array_unref(outcome->runs);
-    g_free(outcome);
-}
-
 static struct build *build_submission(struct core_context *context, const struct job *job,
                                       struct outcome *outcome, GError **error)
 {
-    json_auto_t *files = job->files ? json_copy(job->files) : json_object();
-    json_object_update(files, problem_included_files(job->problem, job->language));
-    struct build *build =
-        build_program(context, &(struct program){job->language, job->source, job->main, files}, error);
+    struct build *build = toolchain_build(context, job->program, error);
     if (build) {
         outcome->compile_failure = g_strdup(build->failure);
         outcome->compile_output = g_bytes_ref(build->messages);
@@ -64,7 +40,7 @@ static bool build_checker(struct core_context *context, const struct problem *pr
 {
     if (problem->checker < CHECKER_VALIDATOR)
         return true;
-    *ret_build = build_program(context, &problem->checker_program, error);
+    *ret_build = toolchain_build(context, problem->checker_program, error);
     return *ret_build &&
            (!(*ret_build)->failure ||
             error_set(error, ERROR_INTERNAL, "the checker does not build: %s", (*ret_build)->failure));
@@ -98,7 +74,7 @@ static bool make_runs(struct core_context *context, const struct job *job, const
     return true;
 }
 
-static struct outcome *carry_out(struct core_context *context, const struct job *job, bool run)
+static struct outcome *take_step(struct core_context *context, const struct job *job, bool run)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Outcome) outcome = outcome_new(job->judging, job->step);
@@ -115,11 +91,11 @@ static struct outcome *carry_out(struct core_context *context, const struct job 
 
 struct outcome *job_build(struct core_context *context, const struct job *job)
 {
-    g_autoptr(Outcome) outcome = carry_out(context, job, false);
+    g_autoptr(Outcome) outcome = take_step(context, job, false);
     return outcome->fault || outcome->compile_failure ? g_steal_pointer(&outcome) : NULL;
 }
 
 struct outcome *job_run(struct core_context *context, const struct job *job)
 {
-    return carry_out(context, job, true);
+    return take_step(context, job, true);
 }

@@ -2,9 +2,9 @@
 
 #include "counters/clock.h"
 #include "daemon/base/fields.h"
-#include "daemon/judge/toolchain.h"
 
 #include <fcntl.h>
+#include <math.h>
 
 static int open_sys(void)
 {
@@ -84,6 +84,20 @@ static void learn_machine(struct judge *judge)
     }
 }
 
+enum cycles_source machine_class_cycles_source(const char *machine_class)
+{
+    return !machine_class                            ? CYCLES_UNKNOWN
+           : g_str_has_suffix(machine_class, "-pmu") ? CYCLES_PMU
+                                                     : CYCLES_ESTIMATED;
+}
+
+void toolchain_free(struct toolchain *toolchain)
+{
+    g_free(toolchain->version);
+    g_free(toolchain->fault);
+    g_free(toolchain);
+}
+
 static int open_local_blob(void *owner, const char *hex, GError **error)
 {
     return blob_open(BLOBS_FOLDER, hex, error);
@@ -128,51 +142,18 @@ bool judge_counts(const struct judge *judge, enum event event)
     return judge->sandbox.hello.events.proof[event] == EVENT_PROVED;
 }
 
-bool judge_measures(const struct judge *judge, enum metric metric)
+unsigned judge_metrics(const struct judge *judge)
 {
-    if (metric == METRIC_TOTAL_CYCLES)
-        return judge_counts(judge, EVENT_KERNEL_CYCLES);
-    return metric != METRIC_INSTRUCTIONS || judge_counts(judge, EVENT_INSTRUCTIONS);
+    return 1U << METRIC_CYCLES | 1U << METRIC_TASK_CLOCK |
+           (unsigned)judge_counts(judge, EVENT_KERNEL_CYCLES) << METRIC_TOTAL_CYCLES |
+           (unsigned)judge_counts(judge, EVENT_INSTRUCTIONS) << METRIC_INSTRUCTIONS;
 }
 
-static json_t *cpu_list(const cpu_set_t *set)
+double judge_usual(struct judge *judge, enum signal_kind signal)
 {
-    json_t *list = json_array();
-    for_each_cpu(cpu, set)
-        json_array_append_new(list, json_integer(cpu));
-    return list;
-}
-
-static json_t *usual(const struct judge *judge, enum signal_kind signal)
-{
-    double value = judge->baseline.windows[signal].usual;
-    return value > 0 ? json_real(value) : json_null();
-}
-
-json_t *judge_describe(struct judge *judge)
-{
-    const struct launcher_hello *hello = &judge->sandbox.hello;
-    json_t *counters = json_object(), *metrics = json_array();
-    for (enum event event = 0; event < EVENT_COUNT; event++) {
-        bool available = judge_counts(judge, event);
-        json_object_set_new(counters, event_name(event),
-                            json_pack("{sb ss?}", "available", available, "reason",
-                                      available ? NULL : event_proof_text(hello->events.proof[event])));
-    }
-    for (enum metric metric = 0; metric_names[metric]; metric++)
-        if (judge_measures(judge, metric))
-            json_array_append_new(metrics, json_string(metric_names[metric]));
-
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
-    return json_pack("{ss ss so sb ss so so sb sb sb sb si so so s{so so so}}", "machine", judge->machine,
-                     "machine_class", judge->machine_class, "cpu", json_text(hello->model.name),
-                     "virtual_machine", hello->model.virtual_machine, "cycles_source",
-                     cycles_source_names[judge->cycles_source], "cores", cpu_list(&judge->cores.measuring),
-                     "service_cores", cpu_list(&judge->cores.service), "isolated", judge->cores.isolated,
-                     "shared", judge->cores.shared, "siblings_empty", judge->cores.siblings_empty, "probing",
-                     hello->probing, "cgroup_version", hello->cgroup_version, "counters", counters, "metrics",
-                     metrics, "baseline", "avg_ghz", usual(judge, SIGNAL_AVG_GHZ), "issue_width",
-                     usual(judge, SIGNAL_ISSUE_WIDTH), "memory_latency_ns", usual(judge, SIGNAL_MEMORY_NS));
+    double value = judge->baseline.windows[signal].usual;
+    return value > 0 ? value : NAN;
 }
 
 void judge_lock_key(struct judge *judge, const char *key)

@@ -10,6 +10,15 @@
 /* Relative to the private data folder, which is the working directory. */
 #define CACHE_FOLDER "cache"
 
+/* A language's compiler and runtime on one machine, as its self-test found them (see toolchain.h). */
+struct toolchain {
+    const struct language *language;
+    char *version;
+    char *fault; /* why it is not offered, or NULL */
+};
+
+void toolchain_free(struct toolchain *toolchain);
+
 struct judge {
     const struct config *config;
     struct core_plan cores;
@@ -34,13 +43,17 @@ struct judge {
 struct judge *judge_open(const struct config *config, GError **error);
 void judge_close(struct judge *judge);
 
+/* A machine class names a processor model and how its cycles are measured. This gives the latter. */
+enum cycles_source machine_class_cycles_source(const char *machine_class);
+
 /* `list` is as in the configuration. */
 bool judge_plan_cores(const char *list, struct core_plan *ret_plan, GError **error);
 
 bool judge_counts(const struct judge *judge, enum event event);
-bool judge_measures(const struct judge *judge, enum metric metric);
-/* The cores, counters and baseline, as GET /v1/host shows them. */
-json_t *judge_describe(struct judge *judge);
+/* The metrics that this machine can rank by, as a set of 1 << enum metric. */
+unsigned judge_metrics(const struct judge *judge);
+/* The baseline's usual reading of a signal, or NAN. */
+double judge_usual(struct judge *judge, enum signal_kind signal);
 
 /* Keeps two threads from doing the work named `key` at once. */
 void judge_lock_key(struct judge *judge, const char *key);

@@ -1,29 +1,33 @@
-/* A judging that is kept in memory, for work that has no daemon or database behind it. */
+/* Takes a judging through its steps on the calling thread, with no daemon or database behind it. */
 #pragma once
 
 #include "daemon/judge/job.h"
-#include "daemon/rank/result.h"
+#include "daemon/rank/judging.h"
 
 struct local_judging {
     struct job *job;
-    struct plan_rules rules;
-    GArray *runs;
-    struct result result;
+    struct judging_state *state;
+    GArray *runs; /* all that were made; a run's id is its index */
     GBytes *compile_output;
-    int faults;
-    int64_t due_ns; /* of the next step, on the monotonic clock */
+    int64_t due_ns; /* when the next step is due, on the monotonic clock */
 };
 
+/* With `repeats` 0 there is a verdict, and no score. */
 struct local_judging *local_judging_new(const struct config *config, struct problem *problem,
-                                        const struct program *program);
-/* A fixed amount of mixed work that needs no compiler, for comparing machines and moments. */
+                                        struct program *program, int64_t repeats);
+/* Judges a fixed amount of mixed work that needs no compiler, for comparing machines and moments. */
 struct local_judging *local_judging_of_reference(const struct judge *judge, int64_t repeats, GError **error);
-void local_judging_free(struct local_judging *judging);
+void local_judging_free(struct local_judging *local);
 typedef struct local_judging LocalJudging;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalJudging, local_judging_free)
 
-bool local_judging_is_done(const struct local_judging *judging);
-/* Waits until the next step is due, and takes it. */
-void local_judging_step(struct local_judging *judging, struct core_context *context);
-/* Takes a step of whichever is due first, so that they are measured side by side. False once all are done. */
+static inline const struct judging *local_judging_result(const struct local_judging *local)
+{
+    return &local->state->judging;
+}
+
+/* Takes every step that is left. */
+void local_judging_finish(struct local_judging *local, struct core_context *context);
+/* Takes one step of whichever is due first, so that they are measured side by side. Returns false once all
+ * are done. */
 bool local_judgings_step(const GPtrArray *judgings, struct core_context *context);

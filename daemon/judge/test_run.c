@@ -36,7 +36,8 @@ static bool execute(const struct test_run *test_run, const struct test_files *fi
     struct core_context *context = test_run->context;
     const struct problem *problem = test_run->problem;
     const char *const *arguments = (const char *const *)problem->tests[run->test_index].arguments;
-    g_auto(Command) command = command_to_run(test_run->submission, &problem->limits, arguments);
+    g_auto(Command) command = command_to_run(&test_run->submission->workspace, test_run->submission->artifact,
+                                             &problem->limits, arguments);
     struct box_spec *spec = &command.spec;
     spec->streams[0] = files->input;
     spec->streams[2] = problem->merge_errors ? STREAM_AS_OUTPUT : STREAM_CAPTURED;

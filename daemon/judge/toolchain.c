@@ -6,13 +6,6 @@
 static const struct limits test_limits = {
     .cpu_ms = 20000, .wall_ms = 120000, .memory_mib = 512, .output_mib = 1, .processes = 64};
 
-void toolchain_free(struct toolchain *toolchain)
-{
-    g_free(toolchain->version);
-    g_free(toolchain->fault);
-    g_free(toolchain);
-}
-
 /* Returns what the command printed. If it did not end well, the toolchain's fault says so. */
 static char *output_of(struct core_context *context, struct command *command, const char *step,
                        struct toolchain *toolchain, GError **error)
@@ -44,7 +37,7 @@ static bool read_version(struct core_context *context, struct toolchain *toolcha
         return true;
     }
     g_autoptr(GPtrArray) no_sources = g_ptr_array_new();
-    const struct build nothing = {.language = language, .sources = no_sources};
+    const struct workspace nothing = {.language = language, .sources = no_sources};
     g_auto(Command) command = command_expand(&nothing, language->version, &test_limits);
     command.spec.options = BOX_LENIENT;
     toolchain->version = output_of(context, &command, "asking for the version", toolchain, error);
@@ -58,8 +51,9 @@ static bool add_two_numbers(struct core_context *context, struct toolchain *tool
     const struct language *language = toolchain->language;
     g_autoptr(GBytes) source = g_bytes_new_static(language->self_test, strlen(language->self_test));
     g_autoptr(GError) fault = NULL;
+    g_autoptr(Program) program = program_new(&(struct program_spec){language->id, .source = source});
     g_autoptr(Build) build =
-        build_untested(context, language, toolchain->version, &(struct program){.source = source}, &fault);
+        build_program(context, language, toolchain->version, program, BUILD_UNCACHED, &fault);
     if (fault && error_code(fault) == ERROR_DISK_FULL) {
         g_propagate_error(error, g_steal_pointer(&fault));
         return false;
@@ -72,7 +66,8 @@ static bool add_two_numbers(struct core_context *context, struct toolchain *tool
         toolchain->fault = g_utf8_make_valid(text, -1);
         return true;
     }
-    g_auto(Command) command = command_to_run(build, &test_limits, (const char *[]){NULL});
+    g_auto(Command) command =
+        command_to_run(&build->workspace, build->artifact, &test_limits, (const char *[]){NULL});
     auto_close int numbers = file_in_memory("19 23\n", 6, error),
                    input = numbers < 0 ? -1 : file_reopen(numbers, error);
     command.spec.streams[0] = input;
@@ -132,32 +127,10 @@ const struct toolchain *toolchain_require(struct judge *judge, const char *id, G
     return toolchain && !toolchain->fault ? toolchain : NULL;
 }
 
-static json_t *word_list(char *const *words)
+struct build *toolchain_build(struct core_context *context, const struct program *program, GError **error)
 {
-    json_t *list = json_array();
-    for (; words && *words; words++)
-        json_array_append_new(list, json_text(*words));
-    return list;
-}
-
-json_t *toolchain_describe(const struct toolchain *toolchain)
-{
-    const struct language *language = toolchain->language;
-    return json_pack("{ss so ss so so so so sI}", "id", language->id, "name", json_text(language->name),
-                     "version", toolchain->version, "extensions", word_list(language->extensions), "compile",
-                     word_list(language->compile), "run", word_list(language->run), "environment",
-                     word_list(language->environment), "memory_min_mib",
-                     (json_int_t)language->memory_min_mib);
-}
-
-json_t *toolchains_offered(struct judge *judge)
-{
-    json_t *offered = json_object();
-    for (guint i = 0; i < judge->config->languages->len; i++) {
-        const struct language *language = judge->config->languages->pdata[i];
-        const struct toolchain *toolchain = toolchain_require(judge, language->id, NULL);
-        if (toolchain)
-            json_object_set_new(offered, language->id, toolchain_describe(toolchain));
-    }
-    return offered;
+    const struct toolchain *toolchain = toolchain_require(context->judge, program->language, error);
+    return toolchain
+               ? build_program(context, toolchain->language, toolchain->version, program, BUILD_CACHED, error)
+               : NULL;
 }

@@ -32,7 +32,7 @@ static void judge_crash(const struct test_run *test_run, const struct execution 
     const struct limits *limits = &test_run->problem->limits;
     const char *note = result->out_of_processes ? ", after reaching the limit on processes and threads" : "";
     const char *name = result->signal > 0 ? sigabbrev_np(result->signal) : NULL;
-    if (runtime_ran_out_of_memory(test_run->submission->language, &execution->errors))
+    if (runtime_ran_out_of_memory(test_run->submission->workspace.language, &execution->errors))
         run_reject(run, CAUSE_MEMORY_LIMIT,
                    "the runtime ran out of memory under the limit of %" PRId64 " MiB%s", limits->memory_mib,
                    note);
@@ -54,7 +54,7 @@ bool verdict_from_evidence(const struct test_run *test_run, const struct executi
     int64_t task_clock_ns = result->counts[EVENT_TASK_CLOCK];
     int64_t cpu_ns = task_clock_ns < 0 ? result->cpu_ns : MIN(result->cpu_ns, task_clock_ns);
 
-    if (result->end == BOX_EXEC_FAILED && test_run->submission->language->run)
+    if (result->end == BOX_EXEC_FAILED && test_run->submission->workspace.language->run)
         return error_set(error, ERROR_INTERNAL, "the runtime cannot be started: %s",
                          g_strerror(result->exec_errno));
     if (result->end == BOX_EXEC_FAILED)

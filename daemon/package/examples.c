@@ -47,11 +47,7 @@ static bool matches(const char *pattern, const char *path)
 
 static unsigned verdict_set(const json_t *names, unsigned otherwise)
 {
-    unsigned set = 0;
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        int verdict = choice_parse("", json_string_value(json_array_get(names, i)), verdict_names, NULL);
-        set |= verdict < 0 ? 0 : 1U << verdict;
-    }
+    unsigned set = choice_set_from_json(names, verdict_names);
     return set ? set : otherwise;
 }
 
@@ -132,18 +128,16 @@ struct local_judging *example_judge(struct core_context *context, struct example
     if (example->skipped)
         return NULL;
     json_auto_t *json = json_deep_copy(problem->json);
-    json_object_update_new(json, json_pack("{si sb}", "repeats", 1, "stop_on_failure", !all_tests));
+    json_object_set_new(json, "stop_on_failure", json_boolean(!all_tests));
     g_autoptr(Problem) once = problem_read(json, NULL, NULL);
-    struct local_judging *judging =
-        local_judging_new(context->judge->config, once,
-                          &(struct program){example->language, NULL, example->main, example->files});
+    g_autoptr(Program) program =
+        program_new(&(struct program_spec){example->language, example->main, .files = example->files});
     /* Off the measuring cores there is a verdict and a CPU time, and nothing to score. */
-    if (context->measuring.core == BOX_SERVICE_CORE)
-        judging->rules.repeats = 0;
-    while (!local_judging_is_done(judging))
-        local_judging_step(judging, context);
+    struct local_judging *judging =
+        local_judging_new(context->judge->config, once, program, context->measuring.core != BOX_SERVICE_CORE);
+    local_judging_finish(judging, context);
     /* Old packages have Python 2 under the same extension, often with no line that says so. */
-    if (judging->result.verdict == VERDICT_CE &&
+    if (local_judging_result(judging)->verdict == VERDICT_CE &&
         strstr(g_bytes_get_data(judging->compile_output, NULL), "Missing parentheses in call to 'print'")) {
         example->skipped = g_strdup("it is written in Python 2");
         g_clear_pointer(&judging, local_judging_free);

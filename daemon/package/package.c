@@ -80,16 +80,18 @@ static int64_t derive_time_limit(struct core_context *context, const struct read
         if (!example->bounds_time_limit)
             continue;
         g_autoptr(LocalJudging) judging = example_judge(context, example, generous, false);
-        bool as_expected = judging && (example_verdict_class(judging->result.verdict) & example->required);
+        bool as_expected =
+            judging && (example_verdict_class(local_judging_result(judging)->verdict) & example->required);
         for (guint j = 0; as_expected && j < judging->runs->len; j++)
             slowest_ns = MAX(slowest_ns, run_at(judging->runs, j)->cpu_ns);
-        accepted |= as_expected && judging->result.verdict == VERDICT_AC;
+        accepted |= as_expected && local_judging_result(judging)->verdict == VERDICT_AC;
         if (!as_expected && (!obstacle || judging)) {
             g_free(obstacle);
             obstacle = g_strdup_printf("%s: %s", example->path,
-                                       !judging                 ? example->skipped
-                                       : judging->result.reason ? judging->result.reason
-                                                                : "it was accepted");
+                                       !judging ? example->skipped
+                                       : local_judging_result(judging)->reason
+                                           ? local_judging_result(judging)->reason
+                                           : "it was accepted");
         }
     }
     if (generous && !accepted && obstacle)

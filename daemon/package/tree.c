@@ -128,7 +128,8 @@ static bool unpack(struct tree *tree, struct core_context *context, int archive,
     int ends[2];
     if (!build || !pipe_open(ends, error))
         return false;
-    g_auto(Command) command = command_to_run(build, &unpack_limits, (const char *[]){UNPACK_COMMAND, NULL});
+    g_auto(Command) command = command_to_run(&build->workspace, build->artifact, &unpack_limits,
+                                             (const char *[]){UNPACK_COMMAND, NULL});
     g_auto(Execution) execution = EXECUTION_INIT;
     execution.errors.kept_max = ERRORS_KEPT_BYTES;
     command.spec.options |= BOX_LENIENT;

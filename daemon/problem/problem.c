@@ -179,7 +179,7 @@ static bool read_limits(json_t *json, struct limits *limits, GError **error)
 
 static bool read_checker(struct reading *reading, json_t *json, GError **error)
 {
-    struct program *program = &reading->problem->checker_program;
+    struct program_spec program = {0};
     struct limits *limits = &reading->problem->checker_limits;
     *limits = (struct limits){.cpu_ms = 10000, .memory_mib = 1024, .output_mib = 8, .processes = 64};
     int kind = CHECKER_TOKENS;
@@ -187,10 +187,10 @@ static bool read_checker(struct reading *reading, json_t *json, GError **error)
     const struct field fields[] = {
         {"kind", .choice = &kind, .choices = checker_names},
         {"flags", .text = &reading->flags, .max = FLAGS_MAX_BYTES},
-        {"language", .label = &program->language, .min = 1, .max = NAME_MAX_BYTES},
+        {"language", .label = &program.language, .min = 1, .max = NAME_MAX_BYTES},
         {"source", .string = &source},
-        {"main", .label = &program->main, .min = 1, .max = NAME_MAX_BYTES},
-        {"files", .object = &program->files},
+        {"main", .label = &program.main, .min = 1, .max = NAME_MAX_BYTES},
+        {"files", .object = &program.files},
         {"cpu_ms", .integer = &limits->cpu_ms, .min = 1, .max = 600000},
         {"memory_mib", .integer = &limits->memory_mib, .min = 4, .max = 65536},
         {0},
@@ -201,18 +201,21 @@ static bool read_checker(struct reading *reading, json_t *json, GError **error)
     limits->wall_ms = 2 * limits->cpu_ms + reading->problem->limits.wall_ms + 1000;
     reading->problem->checker = (enum checker_kind)kind;
     json_object_set_new(json, "kind", json_string(checker_names[kind]));
-    if (source)
-        program->source = g_bytes_new_static(json_string_value(source), json_string_length(source));
     if (kind < CHECKER_VALIDATOR)
-        return !(program->language || source || program->main || program->files) ||
+        return !(program.language || source || program.main || program.files) ||
                error_set(error, ERROR_INVALID, "checker.kind: '%s' takes no program", checker_names[kind]);
-    if (!program->language)
+    if (!program.language)
         return error_set(error, ERROR_INVALID, "checker.language: is required for kind '%s'",
                          checker_names[kind]);
-    if (source ? program->main != NULL : !program->main || !json_object_get(program->files, program->main))
+    if (source ? program.main != NULL : !program.main || !json_object_get(program.files, program.main))
         return error_set(error, ERROR_INVALID,
                          "checker.source: give it, or else files and the main one among them");
-    return check_files(program->files, "checker.files", reading->folder, error);
+    if (!check_files(program.files, "checker.files", reading->folder, error))
+        return false;
+    g_autoptr(GBytes) content = program.source =
+        source ? g_bytes_new(json_string_value(source), json_string_length(source)) : NULL;
+    reading->problem->checker_program = program_new(&program);
+    return true;
 }
 
 static json_t *member_or_new(json_t *object, const char *key)
@@ -299,7 +302,7 @@ static void problem_clear(void *pointer)
         g_strfreev(problem->tests[i].arguments);
     }
     g_free(problem->tests);
-    g_bytes_unref(problem->checker_program.source);
+    g_clear_pointer(&problem->checker_program, program_unref);
     json_decref(problem->json);
 }
 
@@ -335,17 +338,17 @@ json_t *problem_list_blobs(const struct problem *problem)
         json_array_append_new(hashes, json_string(problem->tests[i].input));
         json_array_append_new(hashes, json_string(problem->tests[i].answer));
     }
-    list_files(problem->checker_program.files, hashes);
+    list_files(json_object_get(json_object_get(problem->json, "checker"), "files"), hashes);
     const char *language = NULL;
     json_object_foreach(problem->include, language, files)
         list_files(files, hashes);
     return hashes;
 }
 
-json_t *problem_included_files(const struct problem *problem, const char *language)
+struct program *problem_complete_program(const struct problem *problem, struct program *submitted)
 {
-    json_t *files = json_object_get(problem->include, language);
-    return files ? files : json_object_get(problem->include, "default");
+    json_t *files = json_object_get(problem->include, submitted->language);
+    return program_with_files(submitted, files ? files : json_object_get(problem->include, "default"));
 }
 
 bool problem_allows(const struct problem *problem, const char *language)

@@ -5,6 +5,7 @@
 #include "daemon/base/blobs.h"
 #include "daemon/base/json.h"
 #include "daemon/problem/compare.h"
+#include "daemon/problem/program.h"
 
 enum { TESTS_MAX = 10000, REPEATS_MAX = 100, PROGRAM_FILES_MAX = 100 };
 
@@ -27,14 +28,6 @@ struct limits {
     int64_t cpu_ms, wall_ms, memory_mib, output_mib, processes, source_kib;
 };
 
-/* Sources to build: a submission or a checker. Everything is borrowed. */
-struct program {
-    const char *language;
-    GBytes *source;   /* the main file, or NULL if it is among the files */
-    const char *main; /* its name, or NULL for the language's usual one */
-    json_t *files;    /* blob hashes by name, or NULL */
-};
-
 struct test {
     const char *name, *input, *answer;
     bool sample;
@@ -55,7 +48,7 @@ struct problem {
     json_t *include;   /* files that join each submission, by language or under "default" */
     struct limits limits;
     enum checker_kind checker;
-    struct program checker_program;
+    struct program *checker_program; /* NULL unless the checker is a program */
     struct limits checker_limits;
     size_t test_count;
     struct test *tests;
@@ -74,6 +67,6 @@ void problem_cache_add(GHashTable *cache, const char *key, struct problem *probl
 
 /* An array of the hashes of its blobs. */
 json_t *problem_list_blobs(const struct problem *problem);
-/* Blob hashes by name, or NULL. */
-json_t *problem_included_files(const struct problem *problem, const char *language);
+/* What is built for a submission: its own program, and the files that the problem adds to it. */
+struct program *problem_complete_program(const struct problem *problem, struct program *submitted);
 bool problem_allows(const struct problem *problem, const char *language);

@@ -1,20 +1,16 @@
-/* An unfinished judging, as the queue sees it. */
+/* A task is the queue's entry for an unfinished judging. It says whose the judging is, how urgent, and what
+ * kind of machine can take its next step. */
 #pragma once
 
-#include "daemon/problem/problem.h"
-
-enum priority { PRIORITY_FIRST_PASS, PRIORITY_REPEAT, PRIORITY_REJUDGE, PRIORITY_COUNT };
-
-/* What a machine must have. The texts are interned, and NULL where anything will do. */
-struct need {
-    const char *machine_class, *language, *toolchain, *checker_language;
-    enum metric metric;
-};
+#include "daemon/judge/abilities.h"
+#include "daemon/rank/judging.h"
 
 struct task {
-    int64_t judging;
+    int64_t judging;        /* -1 stands for no task */
     const char *contestant; /* interned */
     struct need need;
     enum priority priority;
     int64_t delay_us; /* before its next step */
 };
+
+#define TASK_NONE ((struct task){.judging = -1})

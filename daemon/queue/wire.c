@@ -9,33 +9,65 @@ static json_t *optional_base64(GBytes *bytes)
     return bytes ? json_base64(bytes) : NULL;
 }
 
+static json_t *program_to_json(const struct program *program)
+{
+    return json_pack("{ss ss* so* so* so*}", "language", program->language, "main", program->main,
+                     "source_base64", optional_base64(program->source), "files",
+                     program->files->len ? program_files_to_json(program) : NULL, "flags",
+                     program->flags ? json_texts(program->flags) : NULL);
+}
+
+static struct program *program_from_json(json_t *json, GError **error)
+{
+    struct program_spec spec = {0};
+    g_autoptr(GBytes) source = NULL;
+    json_t *words = NULL;
+    const struct field fields[] = {
+        {"language", .label = &spec.language, .max = NAME_MAX_BYTES, .required = true},
+        {"main", .label = &spec.main, .max = NAME_MAX_BYTES},
+        {"source_base64", .base64 = &source},
+        {"files", .object = &spec.files},
+        {"flags", .array = &words, .max = BOX_WORDS_MAX},
+        {0},
+    };
+    if (!fields_read(json, "program.", fields, error))
+        return NULL;
+    if (!source && !(spec.main && json_object_get(spec.files, spec.main))) {
+        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID, "program: has no entry point");
+        return NULL;
+    }
+    g_auto(GStrv) flags = spec.flags = get_texts(json, "flags");
+    spec.source = source;
+    return program_new(&spec);
+}
+
 json_t *job_to_json(const struct job *job)
 {
-    return json_pack("{sI sI sI ss ss so so}", "judging", (json_int_t)job->judging, "step",
+    return json_pack("{sI sI sI ss so so}", "judging", (json_int_t)job->judging, "step",
                      (json_int_t)job->step, "revision", (json_int_t)job->revision, "definition_sha256",
-                     job->definition.hex, "language", job->language, "source_base64",
-                     json_base64(job->source), "attempts", attempts_to_json(job->attempts));
+                     job->definition.hex, "program", program_to_json(job->program), "attempts",
+                     attempts_to_json(job->attempts));
 }
 
 struct job *job_from_json(json_t *json, json_t **ret_attempts, GError **error)
 {
     g_autoptr(Job) job = g_new0(struct job, 1);
-    const char *hash = NULL, *language = NULL;
+    const char *hash = NULL;
+    json_t *program = NULL;
     const struct field fields[] = {
         {"judging", .integer = &job->judging, .max = ID_NUMBER_MAX, .required = true},
         {"step", .integer = &job->step, .max = ID_NUMBER_MAX, .required = true},
         {"revision", .integer = &job->revision, .max = ID_NUMBER_MAX, .required = true},
         {"definition_sha256", .text = &hash, .min = 64, .max = 64, .required = true},
-        {"language", .label = &language, .max = NAME_MAX_BYTES, .required = true},
-        {"source_base64", .base64 = &job->source, .required = true},
+        {"program", .object = &program, .required = true},
         {"attempts", .array = ret_attempts, .min = 1, .max = RUNS_MAX, .required = true},
         {0},
     };
     if (!fields_read(json, "", fields, error))
         return NULL;
     g_strlcpy(job->definition.hex, hash, sizeof job->definition.hex);
-    job->language = g_strdup(language);
-    return g_steal_pointer(&job);
+    job->program = program_from_json(program, error);
+    return job->program ? g_steal_pointer(&job) : NULL;
 }
 
 static json_t *run_to_json(const struct run *run)
@@ -56,7 +88,7 @@ json_t *outcome_to_json(const struct outcome *outcome)
     for (guint i = 0; i < outcome->runs->len; i++)
         json_array_append_new(runs, run_to_json(run_at(outcome->runs, i)));
     return json_pack("{sI sI ss* sb ss* so* ss* ss* ss* so}", "judging", (json_int_t)outcome->judging, "step",
-                     (json_int_t)outcome->step, "fault", outcome->fault, "passing", outcome->transient,
+                     (json_int_t)outcome->step, "fault", outcome->fault, "transient", outcome->transient,
                      "compile_failure", outcome->compile_failure, "compile_output_base64",
                      optional_base64(outcome->compile_output), "toolchain", outcome->toolchain, "identity",
                      outcome->identity, "machine_class", outcome->machine_class, "runs", runs);
@@ -103,7 +135,7 @@ struct outcome *outcome_from_json(json_t *json, GError **error)
         {"judging", .integer = &outcome->judging, .max = ID_NUMBER_MAX, .required = true},
         {"step", .integer = &outcome->step, .max = ID_NUMBER_MAX, .required = true},
         {"fault", .text = &fault, .max = TEXT_MAX},
-        {"passing", .flag = &outcome->transient},
+        {"transient", .flag = &outcome->transient},
         {"compile_failure", .text = &failure, .max = TEXT_MAX},
         {"compile_output_base64", .base64 = &outcome->compile_output},
         {"toolchain", .text = &toolchain, .max = TEXT_MAX},

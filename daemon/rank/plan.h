@@ -1,19 +1,15 @@
-/* From the runs of a submission so far to its verdict, and to what is run next. */
+/* Decides from a judging's history which runs are made next, and when. */
 #pragma once
 
-#include "daemon/base/config.h"
-#include "daemon/rank/run.h"
+#include "daemon/rank/history.h"
 
 struct plan_rules {
-    const struct problem *problem;
-    int64_t repeats;
     int64_t retry_budget_ns; /* the time allowed for replacing disturbed runs */
-    int64_t spacing_ns;      /* from the start of one round of repeats to the next */
-    bool interleaved;        /* one round at a time however short, so that others' rounds come between */
+    int64_t spacing_ns;      /* from the start of one round of repeats to the start of the next */
+    bool interleaved; /* a step has one round however short, so that other judgings' rounds come between */
 };
 
-struct plan_rules plan_rules_of(const struct config *config, const struct problem *problem, int64_t repeats);
-
+/* A run that is to be made. */
 struct attempt {
     int64_t test_index, repeat;
 };
@@ -24,15 +20,12 @@ json_t *attempts_to_json(const GArray *attempts);
 GArray *attempts_from_json(const json_t *json, const struct problem *problem, GError **error);
 
 struct plan {
-    GArray *next;              /* of struct attempt, in order; empty when the judging is done */
-    bool first_pass;           /* some test has no verdict yet */
-    const struct run *failure; /* the run that decides against the submission, or NULL */
-    bool unmeasurable;         /* a test's counters failed every time */
-    int64_t wait_ns;           /* before the next runs */
+    GArray *next;      /* of struct attempt, in order; empty when the judging is done */
+    int64_t wait_ns;   /* before the next runs */
+    bool first_pass;   /* some test has no verdict yet */
+    int64_t failed;    /* the index of the test that decides against the submission, or -1 */
+    bool unmeasurable; /* a test's counters failed every time */
 };
 
-/* `runs` are in the order in which they were made. The caller frees `next`. */
-struct plan plan_make(const struct plan_rules *rules, const GArray *runs);
-
-/* Whether the run can go into a score. */
-bool run_is_usable(const struct run *run, enum metric metric);
+/* The caller frees `next`. */
+struct plan plan_make(const struct plan_rules *rules, const struct history *history);

@@ -64,6 +64,13 @@ void ranking_unref(struct ranking *ranking)
     g_atomic_rc_box_release_full(ranking, ranking_clear);
 }
 
+bool ranking_is_tied(const struct ranking *ranking, size_t index)
+{
+    const struct placing *placing = placing_at(ranking, index);
+    return placing->rank != (int64_t)index + 1 ||
+           (index + 1 < ranking->placings->len && placing[1].rank == placing->rank);
+}
+
 const struct placing *ranking_find(const struct ranking *ranking, const struct contestant *contestant)
 {
     bool placed =

@@ -57,6 +57,8 @@ typedef struct ranking Ranking;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_unref)
 
 #define placing_at(ranking, index) (&g_array_index((ranking)->placings, struct placing, index))
+/* Whether the placing at that index shares its rank. */
+bool ranking_is_tied(const struct ranking *ranking, size_t index);
 /* The contestant's best, or NULL. */
 const struct placing *ranking_find(const struct ranking *ranking, const struct contestant *contestant);
 /* The best figure divided by that of the placing's tie group, so that ties earn the same. */

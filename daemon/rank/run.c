@@ -11,7 +11,7 @@ const char *const flag_kind_names[] = {"frequency",    "smt_contention", "memory
                                        "preempted",    "throttled",      "counters_incomplete",
                                        "kernel_heavy", "unstable",       NULL};
 static const char *const smt_source_names[] = {"pmu", "sibling", "probe", NULL};
-static const char *const conditions_names[] = {"quiet", "disturbed", "too_short", NULL};
+const char *const conditions_names[] = {"quiet", "disturbed", "too_short", NULL};
 static const char *const cause_names[] = {"none",           "wrong_output",   "cpu_limit", "wall_limit",
                                           "memory_limit",   "output_limit",   "exit_code", "signal",
                                           "not_executable", "forbidden_call", NULL};
@@ -140,7 +140,7 @@ const char *run_column_text(const struct run_column *column, const struct run *r
     const void *member = (const char *)run + column->offset;
     if (column->type == COLUMN_TEXT)
         return *(char *const *)member;
-    return *(const int *)member < 0 ? NULL : column->choices[*(const int *)member];
+    return choice_name(*(const int *)member, column->choices);
 }
 
 static json_t *column_to_json(const struct run_column *column, const struct run *run)

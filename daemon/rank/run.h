@@ -5,6 +5,7 @@
 #include "daemon/problem/problem.h"
 
 enum verdict {
+    VERDICT_NONE = -1,
     VERDICT_AC,
     VERDICT_WA,
     VERDICT_TLE,
@@ -33,14 +34,14 @@ enum cause {
 enum verdict cause_verdict(enum cause cause);
 const char *cause_text(enum cause cause);
 
-enum cycles_source { CYCLES_PMU, CYCLES_ESTIMATED };
+enum cycles_source { CYCLES_UNKNOWN = -1, CYCLES_PMU, CYCLES_ESTIMATED };
 extern const char *const cycles_source_names[];
 
 enum smt_source { SMT_SOURCE_NONE = -1, SMT_SOURCE_PMU, SMT_SOURCE_SIBLING, SMT_SOURCE_PROBE };
 enum conditions { CONDITIONS_QUIET, CONDITIONS_DISTURBED, CONDITIONS_TOO_SHORT };
-/* A grader's word on a run. */
+/* What a grader has decided about a run. */
 enum ruling { RULING_NONE = -1, RULING_RERUN, RULING_VOID };
-extern const char *const ruling_names[];
+extern const char *const ruling_names[], *const conditions_names[];
 
 enum flag_kind {
     FLAG_FREQUENCY,

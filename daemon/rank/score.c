@@ -37,21 +37,11 @@ struct sums {
     bool repeated;
 };
 
-/* By test, and within a test the quietest first. The figure itself plays no part in the choice. */
-static int by_test_and_noise(const void *a, const void *b)
-{
-    const struct run *first = *(struct run *const *)a, *second = *(struct run *const *)b;
-    if (first->test_index != second->test_index)
-        return first->test_index < second->test_index ? -1 : 1;
-    if (first->noise != second->noise)
-        return first->noise < second->noise ? -1 : 1;
-    return (first->repeat > second->repeat) - (first->repeat < second->repeat);
-}
-
-static double median_of(struct run *const *runs, size_t count, enum metric metric, double *sorted)
+/* The median of the member at `offset`, or NAN if a sample lacks it. Leaves the values in `sorted`. */
+static double median_of(const struct sample *runs, size_t count, size_t offset, double *sorted)
 {
     for (size_t i = 0; i < count; i++)
-        sorted[i] = (double)run_metric(runs[i], metric);
+        sorted[i] = (double)G_STRUCT_MEMBER(int64_t, &runs[i], offset);
     double median = sort_for_median(sorted, count);
     return sorted[0] < 0 ? NAN : median;
 }
@@ -68,16 +58,16 @@ static double deviation(const double *values, size_t count, double centre)
     return count < 4 ? plain : fmin(plain, 2 * robust_deviation(values, count));
 }
 
-static double drift_of(const struct run *run, enum metric metric)
+static double drift_of(const struct sample *run, enum metric metric)
 {
-    bool has_kernel = metric != METRIC_CYCLES || run->cycles_source == CYCLES_ESTIMATED;
+    bool has_kernel = metric != METRIC_CYCLES || run->estimated;
     double start_up_ns = has_kernel ? START_UP_NS : START_UP_NS / 20.0;
     return DRIFT + (metric == METRIC_TASK_CLOCK ? TASK_CLOCK_DRIFT : 0) +
            fmin(start_up_ns / (double)MAX(run->task_clock_ns, 1), 0.3);
 }
 
 /* Scatter averages out over tests. Drift and noise act on all of them alike. */
-static void add_uncertainty(struct run *const *runs, size_t count, enum metric metric, double value,
+static void add_uncertainty(const struct sample *runs, size_t count, enum metric metric, double value,
                             double scatter, struct sums *sums)
 {
     sums->variance += scatter * scatter / (double)count;
@@ -87,39 +77,37 @@ static void add_uncertainty(struct run *const *runs, size_t count, enum metric m
         return;
     }
     /* From 0 at 1 MiB to 1 at 8 MiB. */
-    double exposure = fmin(log2(fmax((double)runs[0]->peak_memory_bytes / MIB, 1)) / 3, 1);
-    bool bare_metal = runs[0]->cycles_source == CYCLES_PMU && isnan(runs[0]->memory_latency_ns);
-    double most = MEMORY_DRIFT * exposure * (bare_metal ? BARE_METAL_SHARE : 1) * value;
-    sums->drift += drift_of(runs[0], metric) * value;
+    double exposure = fmin(log2(fmax((double)runs[0].peak_memory_bytes / MIB, 1)) / 3, 1);
+    double most = MEMORY_DRIFT * exposure * (runs[0].bare_metal ? BARE_METAL_SHARE : 1) * value;
+    sums->drift += drift_of(&runs[0], metric) * value;
     sums->own_drift +=
         fmax(fmin(fmax(MEMORY_DRIFT_DEVIATIONS * scatter, MEMORY_DRIFT_IF_STEADY * value), most),
              fmin(OWN_DRIFT_DEVIATIONS * scatter, OWN_DRIFT_MAX * value));
     for (size_t i = 0; i < count; i++) {
-        double part = value / (double)count, noise = runs[i]->noise;
-        sums->noise += part * (SIBLING_EFFECT * fmax(runs[i]->smt_share - SIBLING_UNSEEN, 0) +
+        double part = value / (double)count, noise = runs[i].noise;
+        sums->noise += part * (SIBLING_EFFECT * fmax(runs[i].smt_share - SIBLING_UNSEEN, 0) +
                                NOISE_EFFECT * fmin(noise, NOISE_MAX));
         sums->memory_noise +=
             part * MEMORY_DRIFT * exposure * exposure * fmin(fmax(noise - NOISE_USUAL, 0), NOISE_MAX);
     }
 }
 
-static void add_test(struct run *const *runs, size_t count, enum metric metric, struct sums *sums,
+static void add_test(const struct sample *runs, size_t count, enum metric metric, struct sums *sums,
                      struct score *score)
 {
     double sorted[REPEATS_MAX], ghz = 0;
-    sums->cycles += median_of(runs, count, METRIC_CYCLES, sorted);
-    sums->instructions += median_of(runs, count, METRIC_INSTRUCTIONS, sorted);
-    double task_clock_ns = median_of(runs, count, METRIC_TASK_CLOCK, sorted);
-    double value = median_of(runs, count, metric, sorted);
+    sums->cycles += median_of(runs, count, offsetof(struct sample, cycles), sorted);
+    sums->instructions += median_of(runs, count, offsetof(struct sample, instructions), sorted);
+    double task_clock_ns = median_of(runs, count, offsetof(struct sample, task_clock_ns), sorted);
+    double value = median_of(runs, count, offsetof(struct sample, value), sorted);
     for (size_t i = 0; i < count; i++) {
-        struct run *run = runs[i];
-        double distance = fabs((double)run_metric(run, metric) - value);
-        run->scored = true;
+        const struct sample *run = &runs[i];
+        double distance = fabs((double)run->value - value);
         ghz += run->avg_ghz / (double)count;
         score->peak_memory_bytes = MAX(score->peak_memory_bytes, run->peak_memory_bytes);
         if (distance >= sums->farthest) {
             sums->farthest = distance;
-            score->least_stable = run;
+            score->least_stable_run = run->run;
         }
     }
     sums->value += value;
@@ -150,34 +138,19 @@ static void finish(const struct sums *sums, struct score *score)
     score->avg_ghz = sums->ghz_ns / sums->task_clock_ns;
 }
 
-bool score_compute(const struct plan_rules *rules, GArray *runs, struct score *ret_score)
+struct score score_compute(const struct history *history)
 {
-    enum metric metric = rules->problem->rank_by;
-    g_autoptr(GPtrArray) usable = g_ptr_array_sized_new(runs->len);
-    for (guint i = 0; i < runs->len; i++) {
-        run_at(runs, i)->scored = false;
-        if (run_is_usable(run_at(runs, i), metric))
-            g_ptr_array_add(usable, run_at(runs, i));
-    }
-    g_ptr_array_sort(usable, by_test_and_noise);
-
-    struct run **sorted = (struct run **)usable->pdata;
     struct sums sums = {0};
-    struct score score = {.peak_memory_bytes = -1};
-    size_t tests = 0;
-    for (size_t start = 0, end = 0; start < usable->len; start = end, tests++) {
-        while (end < usable->len && sorted[end]->test_index == sorted[start]->test_index)
-            end++;
-        add_test(sorted + start, MIN(end - start, (size_t)rules->repeats), metric, &sums, &score);
-    }
-    if (tests < rules->problem->test_count) {
-        for (guint i = 0; i < runs->len; i++)
-            run_at(runs, i)->scored = false;
-        return false;
+    struct score score = SCORE_NONE;
+    for (size_t i = 0; i < history->problem->test_count; i++) {
+        const GArray *samples = history->tests[i].samples;
+        if (!samples || samples->len == 0)
+            return SCORE_NONE;
+        add_test((const struct sample *)samples->data, samples->len, history->problem->rank_by, &sums,
+                 &score);
     }
     finish(&sums, &score);
-    *ret_score = score;
-    return true;
+    return score;
 }
 
 bool interval_ties(const struct interval *leader, const struct interval *other)

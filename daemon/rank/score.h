@@ -1,7 +1,9 @@
 /* From the runs of an accepted submission to its score and interval. docs/measurement.md has the method. */
 #pragma once
 
-#include "daemon/rank/plan.h"
+#include "daemon/rank/history.h"
+
+#include <math.h>
 
 /* Changes whenever scores stop being comparable with those computed before. */
 enum { SCORE_METHOD = 1 };
@@ -17,14 +19,16 @@ struct interval {
 bool interval_ties(const struct interval *leader, const struct interval *other);
 
 struct score {
-    int64_t value; /* in the problem's metric */
+    int64_t value; /* in the problem's metric; -1 where there is no score */
     struct interval interval;
     struct flag unstable;
-    const struct run *least_stable; /* the scored run that is farthest from its fellows */
+    int64_t least_stable_run; /* the id of the scored run that is farthest from its test's median */
 
     int64_t cycles, instructions, task_clock_ns, peak_memory_bytes;
     double avg_ghz;
 };
 
-/* Marks the runs that are scored. Returns false, and marks none, if some test has no usable run. */
-bool score_compute(const struct plan_rules *rules, GArray *runs, struct score *ret_score);
+#define SCORE_NONE ((struct score){-1, {-1, -1, -1}, {0}, -1, -1, -1, -1, -1, NAN})
+
+/* Rests on every sample of the history. Gives SCORE_NONE if some test has none. */
+struct score score_compute(const struct history *history);

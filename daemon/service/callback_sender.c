@@ -3,12 +3,16 @@
 #include "daemon/base/client.h"
 #include "daemon/base/log.h"
 #include "daemon/store/callbacks.h"
+#include "daemon/store/submissions.h"
 
 enum { SENDERS = 16 };
 #define RETRY_MAX_US G_TIME_SPAN_HOUR
 
 struct callback_sender {
-    struct service *service;
+    const struct config *config;
+    struct store *store;
+    callback_renderer *render;
+    void *data;
     GThread *thread;
     GThreadPool *senders;
     GMutex lock;
@@ -31,31 +35,33 @@ bool callback_check_url(const struct config *config, const char *url, GError **e
         "callback_url: %s is not on the allowlist, which is [callbacks] allow in the configuration", both);
 }
 
-const char *callback_secret(const struct service *service)
+const char *callback_secret(const struct config *config, const struct store *store)
 {
-    return service->config->callback_secret ? service->config->callback_secret
-                                            : get_text(service->store->settings, "callback_secret");
+    return config->callback_secret ? config->callback_secret : store->callback_secret;
 }
 
-static bool send_one(struct service *service, const json_t *delivery, GError **error)
+static bool send_one(const struct callback_sender *sender, const struct callback *callback, GError **error)
 {
-    struct db *db = db_read(service->store->database);
-    struct callback_message message =
-        service->hooks.callback_message(service, db, get_integer(delivery, "submission"));
-    json_auto_t *body = db_end_with(db, message.body, error);
-    if (!body || !callback_check_url(service->config, get_text(delivery, "url"), error))
+    struct db *db = db_read(sender->store->database);
+    g_autofree char *url = g_strdup(submissions_get(db, callback->submission).callback_url);
+    struct callback_message message = sender->render(db, callback->submission, sender->data);
+    json_auto_t *body = message.body;
+    if (!db_end(db, error) || !callback_check_url(sender->config, url, error))
         return false;
-    const char *secret = callback_secret(service);
+    const char *secret = callback_secret(sender->config, sender->store);
     g_autofree char *text = json_compact(body),
                     *time = g_strdup_printf("%" PRId64, g_get_real_time() / G_USEC_PER_SEC);
     g_autofree char *signed_text = g_strjoin(".", time, text, NULL);
     g_autofree char *signature =
         g_strdup_printf("Cyclejudge-Signature: t=%s,v1=%s", time, hash_hmac(secret, signed_text).hex);
-    g_autofree char *id = g_strdup_printf("Cyclejudge-Delivery: %" PRId64, get_integer(delivery, "id"));
+    g_autofree char *id = g_strdup_printf("Cyclejudge-Delivery: %" PRId64, callback->id);
     g_autoptr(Client) client = client_new("", NULL);
-    const struct call call = {
-        message.method, get_text(delivery, "url"), (const char *[]){signature, id, NULL},
-        .text = text,   .ignore_reply = true,      .timeout_s = CALLBACK_TIMEOUT_S};
+    const struct call call = {message.method,
+                              url,
+                              (const char *[]){signature, id, NULL},
+                              .text = text,
+                              .ignore_reply = true,
+                              .timeout_s = CALLBACK_TIMEOUT_S};
     json_auto_t *reply = client_call(client, &call, error);
     return reply != NULL;
 }
@@ -63,45 +69,45 @@ static bool send_one(struct service *service, const json_t *delivery, GError **e
 static void deliver(void *item, void *pointer)
 {
     struct callback_sender *sender = pointer;
-    struct service *service = sender->service;
-    json_auto_t *delivery = item;
-    int64_t id = get_integer(delivery, "id"), attempts = get_integer(delivery, "attempts");
+    g_autofree struct callback *callback = item;
+    int64_t id = callback->id, attempts = callback->attempts;
     g_autoptr(GError) error = NULL;
-    bool delivered = send_one(service, delivery, &error);
-    int64_t wait_us = MIN((service->config->callback_first_retry_ms * 1000) << attempts, RETRY_MAX_US);
-    struct db *db = db_write(service->store->database);
+    bool delivered = send_one(sender, callback, &error);
+    int64_t wait_us = MIN((sender->config->callback_first_retry_ms * 1000) << attempts, RETRY_MAX_US);
+    struct db *db = db_write(sender->store->database);
     if (delivered)
-        callbacks_succeeded(db, id);
+        callbacks_delete(db, id);
     else
-        callbacks_failed(db, id, error->message,
-                         attempts + 1 < CALLBACK_ATTEMPTS ? g_get_real_time() + wait_us : -1);
+        callbacks_set_failed(db, id, error->message,
+                             attempts + 1 < CALLBACK_ATTEMPTS ? g_get_real_time() + wait_us : -1);
     if (!db_end(db, NULL))
         g_usleep(G_USEC_PER_SEC);
-    log_event(delivered ? "callback_delivered" : "callback_failed", "{sO ss*}", "submission",
-              json_object_get(delivery, "submission"), "error", delivered ? NULL : error->message);
+    log_event(delivered ? "callback_delivered" : "callback_failed", "{sI ss*}", "submission",
+              (json_int_t)callback->submission, "error", delivered ? NULL : error->message);
     g_mutex_lock(&sender->lock);
     g_hash_table_remove(sender->sending, &id);
     g_mutex_unlock(&sender->lock);
     callback_sender_wake(sender);
 }
 
-/* Hands out what is due. Returns the time until more is. */
+/* Hands the callbacks that are due to the pool. Returns the time until more are. */
 static int64_t dispatch(struct callback_sender *sender)
 {
-    struct db *db = db_read(sender->service->store->database);
+    struct db *db = db_read(sender->store->database);
     /* Read under the lock, so that one which was delivered just now is not seen as still due. */
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sender->lock);
-    json_auto_t *next = db_end_with(db, callbacks_next(db, SENDERS + 1), NULL);
-    for (size_t i = 0; i < json_array_size(next) && g_hash_table_size(sender->sending) < SENDERS; i++) {
-        json_t *delivery = json_array_get(next, i);
-        int64_t id = get_integer(delivery, "id"),
-                wait_us = get_integer(delivery, "due_us") - g_get_real_time();
-        if (wait_us > 0)
-            return wait_us;
-        if (g_hash_table_add(sender->sending, g_memdup2(&id, sizeof id)))
-            g_thread_pool_push(sender->senders, json_incref(delivery), NULL);
+    const GArray *next = callbacks_next(db, SENDERS + 1);
+    int64_t wait_us = 0;
+    for (guint i = 0; i < next->len && g_hash_table_size(sender->sending) < SENDERS; i++) {
+        const struct callback *due = &g_array_index(next, struct callback, i);
+        if ((wait_us = due->due_us - g_get_real_time()) > 0)
+            break;
+        /* Its texts end with this transaction, so only the numbers are handed on. */
+        struct callback numbers = {due->id, due->submission, due->attempts};
+        if (g_hash_table_add(sender->sending, g_memdup2(&due->id, sizeof due->id)))
+            g_thread_pool_push(sender->senders, g_memdup2(&numbers, sizeof numbers), NULL);
     }
-    return next ? RETRY_MAX_US : G_USEC_PER_SEC;
+    return !db_end(db, NULL) ? G_USEC_PER_SEC : wait_us > 0 ? wait_us : RETRY_MAX_US;
 }
 
 static void *run(void *pointer)
@@ -118,15 +124,16 @@ static void *run(void *pointer)
     return NULL;
 }
 
-struct callback_sender *callback_sender_start(struct service *service)
+struct callback_sender *callback_sender_start(const struct config *config, struct store *store,
+                                              callback_renderer *render, void *data)
 {
-    if (!service->config->callback_hosts)
+    if (!config->callback_hosts)
         return NULL;
     struct callback_sender *sender = g_new0(struct callback_sender, 1);
-    sender->service = service;
+    *sender = (struct callback_sender){config, store, render, data};
     sender->sending = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     sender->senders = g_thread_pool_new(deliver, sender, SENDERS, false, NULL);
-    sender->thread = g_thread_new("courier", run, sender);
+    sender->thread = g_thread_new("callbacks", run, sender);
     return sender;
 }
 

@@ -1,125 +1,128 @@
 #include "daemon/service/executors.h"
 
 #include "daemon/base/log.h"
-#include "daemon/judge/toolchain.h"
-#include "daemon/service/fleet.h"
 
 enum { REST_AFTER_US = 1000000, PAUSE_US = 500000 };
 
-struct hand {
-    struct service *service;
+struct executor_pool {
+    struct pipeline *pipeline;
+    struct judge *judge;
+    struct fleet *fleet;
+    GPtrArray *executors;
+};
+
+struct executor {
+    const struct executor_pool *pool;
     struct taker taker;
     int core;
     GThread *thread;
 };
 
-struct executor_pool {
-    GPtrArray *hands;
-};
-
-/* A full disk holds the outcome here, and so pauses judging, until there is room again. */
-static bool commit(struct service *service, const struct outcome *outcome, struct task *ret_next)
+/* While the disk is full the outcome is held here, which pauses judging until there is room again. */
+static bool commit(struct pipeline *pipeline, const struct outcome *outcome, struct task *ret_next)
 {
     for (bool first = true;; first = false) {
         g_autoptr(GError) error = NULL;
-        if (service_commit(service, outcome, ret_next, &error))
+        if (pipeline_commit(pipeline, outcome, ret_next, &error))
             return true;
         if (first)
             log_event("commit_failed", "{sI ss}", "judging", (json_int_t)outcome->judging, "error",
                       error->message);
-        if (error_code(error) != ERROR_DISK_FULL || service->stopping)
+        if (error_code(error) != ERROR_DISK_FULL || pipeline->stopping)
             return false;
         g_usleep(PAUSE_US);
     }
 }
 
-static void take_turn(struct hand *hand, struct core_context *context, const struct task *ticket)
+static void take_step(const struct executor *executor, struct core_context *context, const struct task *task)
 {
-    struct service *service = hand->service;
-    const struct toolchain *toolchain = toolchain_require(service->judge, ticket->need.language, NULL);
-    struct claimant claimant = {service->judge->machine_class, toolchain ? toolchain->version : NULL,
-                                !service->fleet};
+    const struct executor_pool *pool = executor->pool;
+    struct pipeline *pipeline = pool->pipeline;
+    const struct toolchain *toolchain = toolchain_require(pool->judge, task->need.language, NULL);
+    struct claimant claimant = {pool->judge->machine_class, toolchain ? toolchain->version : NULL,
+                                !pool->fleet};
     struct task next;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Job) job = judgings_claim(service->store, ticket->judging, &claimant, &next, &error);
-    g_autoptr(Outcome) outcome = !job                             ? NULL
-                                 : hand->core == BOX_SERVICE_CORE ? job_build(context, job)
-                                                                  : job_run(context, job);
+    g_autoptr(Job) job = pipeline_claim(pipeline, task->judging, &claimant, &next, &error);
+    g_autoptr(Outcome) outcome = !job                                 ? NULL
+                                 : executor->core == BOX_SERVICE_CORE ? job_build(context, job)
+                                                                      : job_run(context, job);
     if (job && !outcome) {
-        queue_release_built(service->queue, ticket);
+        queue_release_built(pipeline->queue, task);
         return;
     }
     if (error)
-        log_event("claim_failed", "{sI ss}", "judging", (json_int_t)ticket->judging, "error", error->message);
-    if (error || (outcome && !commit(service, outcome, &next))) {
-        next = *ticket;
+        log_event("claim_failed", "{sI ss}", "judging", (json_int_t)task->judging, "error", error->message);
+    if (error || (outcome && !commit(pipeline, outcome, &next))) {
+        next = *task;
         next.delay_us = PAUSE_US;
     }
-    queue_release(service->queue, ticket->judging, &next,
+    queue_release(pipeline->queue, task->judging, &next,
                   outcome && !outcome->fault ? STAGE_BUILT : STAGE_UNBUILT);
     /* What stopped this step would stop the next one too. */
-    if (error || (outcome && outcome->transient && !service->stopping))
+    if (error || (outcome && outcome->transient && !pipeline->stopping))
         g_usleep(PAUSE_US);
 }
 
-static bool can_do(const struct need *need, void *ability)
+static bool can_do(const struct need *need, void *abilities)
 {
-    return ability_meets(ability, need);
+    return abilities_meet(abilities, need);
 }
 
 static void *work(void *pointer)
 {
-    struct hand *hand = pointer;
-    struct service *service = hand->service;
-    g_auto(CoreContext) context = core_context_open(service->judge, hand->core);
-    if (service->fleet) {
-        hand->taker.can_do = can_do;
-        hand->taker.data = (void *)fleet_local_ability(service->fleet);
+    struct executor *executor = pointer;
+    const struct executor_pool *pool = executor->pool;
+    struct queue *queue = pool->pipeline->queue;
+    g_auto(CoreContext) context = core_context_open(pool->judge, executor->core);
+    /* With workers about, tasks that this machine cannot do are left for them. */
+    if (pool->fleet) {
+        executor->taker.can_do = can_do;
+        executor->taker.data = (void *)fleet_local_abilities(pool->fleet);
     }
     int64_t rest_us = INT64_MAX;
     for (;;) {
-        struct task ticket;
-        uint64_t generation = queue_generation(service->queue);
-        if (service->stopping)
+        struct task task;
+        uint64_t generation = queue_generation(queue);
+        if (pool->pipeline->stopping)
             return NULL;
-        if (queue_take(service->queue, &hand->taker, &ticket)) {
-            take_turn(hand, &context, &ticket);
+        if (queue_take(queue, &executor->taker, &task)) {
+            take_step(executor, &context, &task);
             rest_us = g_get_monotonic_time() + REST_AFTER_US;
         } else if (g_get_monotonic_time() >= rest_us) {
             core_context_rest(&context);
             rest_us = INT64_MAX;
         } else {
-            queue_wait(service->queue, generation, rest_us);
+            queue_wait(queue, generation, rest_us);
         }
     }
 }
 
-static void hire(struct executor_pool *executors, struct service *service, int core, struct taker taker)
+static void add_executor(struct executor_pool *pool, int core, struct taker taker)
 {
-    struct hand *hand = g_new(struct hand, 1);
-    *hand = (struct hand){service, taker, core};
-    hand->thread = g_thread_new(core == BOX_SERVICE_CORE ? "builder" : "lane", work, hand);
-    g_ptr_array_add(executors->hands, hand);
+    struct executor *executor = g_new(struct executor, 1);
+    *executor = (struct executor){pool, taker, core};
+    executor->thread = g_thread_new(core == BOX_SERVICE_CORE ? "builder" : "measurer", work, executor);
+    g_ptr_array_add(pool->executors, executor);
 }
 
-struct executor_pool *executors_start(struct service *service)
+struct executor_pool *executors_start(struct pipeline *pipeline, struct judge *judge, struct fleet *fleet)
 {
-    const struct core_plan *cores = &service->judge->cores;
-    struct executor_pool *executors = g_new(struct executor_pool, 1);
-    executors->hands = g_ptr_array_new_with_free_func(g_free);
-    for_each_cpu(core, &cores->measuring)
-        hire(executors, service, core, (struct taker){STAGE_BUILT});
-    int64_t contexts = executors->hands->len,
-            builders = service->config->compilers ? service->config->compilers : CPU_COUNT(&cores->service);
-    for (int64_t i = 0; contexts > 0 && i < builders; i++)
-        hire(executors, service, BOX_SERVICE_CORE, (struct taker){STAGE_UNBUILT, .ahead_max = 2 * contexts});
-    return executors;
+    struct executor_pool *pool = g_new(struct executor_pool, 1);
+    *pool = (struct executor_pool){pipeline, judge, fleet, g_ptr_array_new_with_free_func(g_free)};
+    for_each_cpu(core, &judge->cores.measuring)
+        add_executor(pool, core, (struct taker){STAGE_BUILT});
+    int64_t measurers = pool->executors->len,
+            builders = judge->config->compilers ? judge->config->compilers : CPU_COUNT(&judge->cores.service);
+    for (int64_t i = 0; measurers > 0 && i < builders; i++)
+        add_executor(pool, BOX_SERVICE_CORE, (struct taker){STAGE_UNBUILT, .ahead_max = 2 * measurers});
+    return pool;
 }
 
-void executors_stop(struct executor_pool *executors)
+void executors_stop(struct executor_pool *pool)
 {
-    for (guint i = 0; i < executors->hands->len; i++)
-        g_thread_join(((struct hand *)executors->hands->pdata[i])->thread);
-    g_ptr_array_unref(executors->hands);
-    g_free(executors);
+    for (guint i = 0; i < pool->executors->len; i++)
+        g_thread_join(((struct executor *)pool->executors->pdata[i])->thread);
+    g_ptr_array_unref(pool->executors);
+    g_free(pool);
 }

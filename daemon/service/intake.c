@@ -2,27 +2,6 @@
 #include "daemon/service/service.h"
 
 #include "daemon/base/log.h"
-#include "daemon/judge/build.h"
-#include "daemon/judge/toolchain.h"
-#include "daemon/service/callback_sender.h"
-#include "daemon/service/fleet.h"
-#include "daemon/store/problems.h"
-
-#include <sys/statvfs.h>
-
-/* What is left for the results of submissions that are already acknowledged. */
-#define DISK_RESERVE_BYTES MIB
-
-bool service_is_ready(struct service *service, GError **error)
-{
-    struct statvfs disk;
-    if (service->stopping)
-        return error_set(error, ERROR_UNAVAILABLE, "the daemon is shutting down");
-    if (statvfs(".", &disk) == 0 && disk.f_blocks > 0 &&
-        (int64_t)(disk.f_bavail * disk.f_frsize) < DISK_RESERVE_BYTES)
-        return error_set(error, ERROR_DISK_FULL, "the disk is full; nothing was stored");
-    return true;
-}
 
 /* With a broker, a worker that has the language may still come. */
 static bool check_language(struct service *service, const char *id, GError **error)
@@ -42,79 +21,121 @@ static bool check_checker(struct service *service, const struct program *checker
     if (!toolchain_require(service->judge, checker->language, NULL))
         return true;
     g_auto(CoreContext) context = core_context_open(service->judge, BOX_SERVICE_CORE);
-    g_autoptr(Build) build = build_program(&context, checker, error);
+    g_autoptr(Build) build = toolchain_build(&context, checker, error);
     return build && (!build->failure ||
                      error_set(error, ERROR_INVALID, "checker: does not build: %s\n%.2000s", build->failure,
                                (const char *)g_bytes_get_data(build->messages, NULL)));
 }
 
-json_t *service_put_problem(struct service *service, const char *id, const struct problem *problem,
-                            GError **error)
+bool service_put_problem(struct service *service, const char *id, const struct problem *problem,
+                         struct problem_change *ret_change, GError **error)
 {
-    if (!service_measures(service, problem->rank_by)) {
-        g_set_error(error, ERROR_DOMAIN, ERROR_INVALID,
-                    "rank_by: %s cannot be measured without hardware counters; see GET /v1/host",
-                    metric_names[problem->rank_by]);
-        return NULL;
-    }
-    if (problem->checker >= CHECKER_VALIDATOR && !check_checker(service, &problem->checker_program, error))
-        return NULL;
+    if (!service_measures(service, problem->rank_by))
+        return error_set(error, ERROR_INVALID,
+                         "rank_by: %s cannot be measured without hardware counters; see GET /v1/host",
+                         metric_names[problem->rank_by]);
+    if (problem->checker_program && !check_checker(service, problem->checker_program, error))
+        return false;
     struct db *db = db_write(service->store->database);
-    json_t *summary = db_end_with(db, problems_put(db, id, problem), error);
-    if (summary)
-        log_event("problem_stored", "{ss sO}", "problem", id, "revision",
-                  json_object_get(summary, "revision"));
-    return summary;
+    *ret_change = problems_put(db, id, problem);
+    int64_t number = revisions_get(db, ret_change->revision).number;
+    if (!db_end(db, error))
+        return false;
+    log_event("problem_stored", "{ss sI}", "problem", id, "revision", (json_int_t)number);
+    return true;
 }
 
-static bool check_order(struct service *service, const struct submission_order *order,
-                        const struct problem *problem, GError **error)
+static bool check_program(struct service *service, const struct program *program,
+                          const struct problem *problem, GError **error)
 {
-    const struct language *language = config_language(service->config, order->language);
-    if ((int64_t)g_bytes_get_size(order->source) > problem->limits.source_kib * 1024)
+    const struct language *language = config_language(service->config, program->language);
+    if ((int64_t)g_bytes_get_size(program->source) > problem->limits.source_kib * 1024)
         return error_set(error, ERROR_TOO_LARGE, "source: is larger than the limit of %" PRId64 " KiB",
                          problem->limits.source_kib);
-    if (!check_language(service, order->language, error))
+    if (!check_language(service, program->language, error))
         return false;
-    if (!problem_allows(problem, order->language))
-        return error_set(error, ERROR_INVALID, "language: this problem does not allow '%s'", order->language);
+    if (!problem_allows(problem, program->language))
+        return error_set(error, ERROR_INVALID, "language: this problem does not allow '%s'",
+                         program->language);
     if (language && language->memory_min_mib > problem->limits.memory_mib)
         return error_set(error, ERROR_INVALID,
                          "language: %s needs %" PRId64 " MiB of memory to start, and the limit is %" PRId64
                          " MiB",
                          language->name, language->memory_min_mib, problem->limits.memory_mib);
-    return (!order->callback_url || callback_check_url(service->config, order->callback_url, error)) &&
-           service_is_ready(service, error);
+    return true;
 }
 
-int64_t service_submit(struct service *service, const struct submission_order *order, GError **error)
+/* Tells a request that is sent again from another with the same idempotency key. These hashes are stored. */
+static struct hash request_hash(const struct submission *submission, const struct program *program)
 {
-    struct store *store = service->store;
-    struct db *db = db_read(store->database);
-    int64_t id = submissions_find_repeat(db, order);
+    struct hash source =
+        hash_bytes(g_bytes_get_data(program->source, NULL), g_bytes_get_size(program->source));
+    g_autofree char *text = g_strjoin("\n", source.hex, submission->problem, submission->contestant,
+                                      program->language, submission->callback_url, NULL);
+    return hash_text(text);
+}
+
+/* The submission that this one's idempotency key has made already, or -1. */
+static int64_t find_repeat(struct db *db, const struct submission *submission)
+{
+    if (!submission->idempotency_key)
+        return -1;
+    struct submission earlier = submissions_find_key(db, submission->token, submission->idempotency_key);
+    if (earlier.id >= 0 && !g_str_equal(earlier.request_hash, submission->request_hash))
+        db_fail(db, ERROR_CONFLICT, "Idempotency-Key: was used for a different submission, %" PRId64,
+                earlier.id);
+    return earlier.id;
+}
+
+static int64_t store_and_queue(struct service *service, const struct submission *submission,
+                               const struct program *program, const struct problem *own_problem,
+                               GError **error)
+{
+    struct task task = TASK_NONE;
+    struct db *db = db_write(service->store->database);
+    int64_t id = find_repeat(db, submission);
+    if (id < 0) {
+        int64_t revision =
+            own_problem ? revisions_insert(db, own_problem) : revisions_current(db, submission->problem).id;
+        id = submissions_insert(db, submission, program);
+        struct judging judging = judging_new(id, revision, JUDGING_LIVE);
+        task = pipeline_add(db, &judging);
+    }
+    if (!db_end(db, error))
+        return -1;
+    if (task.judging >= 0) {
+        queue_add(service->pipeline->queue, &task);
+        service->submissions++;
+        log_event("submitted", "{sI ss? ss ss}", "submission", (json_int_t)id, "problem", submission->problem,
+                  "contestant", submission->contestant, "language", program->language);
+    }
+    return id;
+}
+
+int64_t service_submit(struct service *service, const struct submission *submission,
+                       const struct program *program, const struct problem *own_problem, GError **error)
+{
+    const struct config *config = service->config;
+    struct hash hash = submission->idempotency_key ? request_hash(submission, program) : (struct hash){""};
+    struct submission complete = *submission;
+    complete.request_hash = submission->idempotency_key ? hash.hex : NULL;
+
+    struct db *db = db_read(service->store->database);
+    int64_t id = find_repeat(db, &complete);
     g_autoptr(Problem) stored =
-        order->problem ? problems_load(store, db, problems_current_revision(db, order->problem)) : NULL;
+        own_problem ? NULL
+                    : revisions_load(service->store, db, revisions_current(db, submission->problem).id);
     if (!db_end(db, error))
         return -1;
     if (id >= 0)
         return id;
-    if (!check_order(service, order, stored ? stored : order->own_problem, error) ||
-        !queue_reserve(service->queue, order->contestant, service->config->queue_max,
-                       service->config->contestant_queue_max, error))
+    struct queue *queue = service->pipeline->queue;
+    if (!check_program(service, program, own_problem ? own_problem : stored, error) ||
+        (submission->callback_url && !callback_check_url(config, submission->callback_url, error)) ||
+        !service_is_ready(service, error) ||
+        !queue_reserve(queue, submission->contestant, config->queue_max, config->contestant_queue_max, error))
         return -1;
-
-    struct task ticket = {.judging = -1};
-    db = db_write(store->database);
-    id = submissions_find_repeat(db, order);
-    if (id < 0)
-        id = submissions_add(db, order, &ticket);
-    bool committed = db_end(db, error);
-    if (committed && ticket.judging >= 0) {
-        queue_add(service->queue, &ticket);
-        service->submissions++;
-        log_event("submitted", "{sI ss? ss ss}", "submission", (json_int_t)id, "problem", order->problem,
-                  "contestant", order->contestant, "language", order->language);
-    }
-    queue_unreserve(service->queue, order->contestant);
-    return committed ? id : -1;
+    id = store_and_queue(service, &complete, program, own_problem, error);
+    queue_unreserve(queue, submission->contestant);
+    return id;
 }

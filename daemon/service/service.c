@@ -1,50 +1,50 @@
 #include "daemon/service/service.h"
 
-#include "daemon/base/fields.h"
-#include "daemon/base/log.h"
-#include "daemon/judge/toolchain.h"
-#include "daemon/queue/broker.h"
-#include "daemon/service/callback_sender.h"
 #include "daemon/service/executors.h"
-#include "daemon/service/fleet.h"
-#include "daemon/store/runs.h"
 
-static bool refill_queue(struct service *service, GError **error)
-{
-    struct db *db = db_read(service->store->database);
-    g_autoptr(GArray) tickets = judgings_unfinished(db);
-    for (guint i = 0; i < tickets->len; i++)
-        queue_add(service->queue, &g_array_index(tickets, struct task, i));
-    return db_end(db, error);
-}
+#include <sys/statvfs.h>
+
+/* What is left for the results of submissions that are already acknowledged. */
+#define DISK_RESERVE_BYTES MIB
 
 struct service *service_open(const struct config *config, struct judge *judge, struct broker *broker,
                              GError **error)
 {
-    struct service *service = g_new0(struct service, 1);
-    service->config = config;
-    service->judge = judge;
-    service->queue = queue_new();
-    service->fleet = broker ? fleet_new(service, broker) : NULL;
-    service->store = blobs_prepare(CACHE_FOLDER, error) ? store_open(error) : NULL;
-    if (!service->store || !refill_queue(service, error))
-        g_clear_pointer(&service, service_close);
+    struct service *service = g_new(struct service, 1);
+    *service = (struct service){config, judge, blobs_prepare(CACHE_FOLDER, error) ? store_open(error) : NULL};
+    service->pipeline = service->store ? pipeline_new(config, service->store, error) : NULL;
+    if (!service->pipeline) {
+        g_clear_pointer(&broker, broker_close);
+        service_close(service);
+        return NULL;
+    }
+    service->fleet = broker ? fleet_new(service->pipeline, judge, broker) : NULL;
     return service;
+}
+
+static void on_finished(int64_t submission, void *pointer)
+{
+    struct service *service = pointer;
+    service->hooks.finished(submission, service->hooks.data);
+    callback_sender_wake(service->callbacks);
 }
 
 void service_start(struct service *service, const struct service_hooks *hooks)
 {
     service->hooks = *hooks;
-    service->sender = callback_sender_start(service);
-    service->executors = executors_start(service);
+    service->pipeline->on_finished = on_finished;
+    service->pipeline->data = service;
+    service->callbacks =
+        callback_sender_start(service->config, service->store, hooks->render_callback, service);
+    service->executors = executors_start(service->pipeline, service->judge, service->fleet);
     if (service->fleet)
         fleet_start(service->fleet);
 }
 
 void service_drain(struct service *service)
 {
-    service->stopping = true;
-    queue_wake(service->queue);
+    service->pipeline->stopping = true;
+    queue_wake(service->pipeline->queue);
     g_clear_pointer(&service->executors, executors_stop);
     if (service->fleet)
         fleet_stop(service->fleet);
@@ -52,11 +52,22 @@ void service_drain(struct service *service)
 
 void service_close(struct service *service)
 {
-    g_clear_pointer(&service->sender, callback_sender_stop);
+    g_clear_pointer(&service->callbacks, callback_sender_stop);
     g_clear_pointer(&service->fleet, fleet_free);
+    g_clear_pointer(&service->pipeline, pipeline_free);
     g_clear_pointer(&service->store, store_close);
-    queue_free(service->queue);
     g_free(service);
+}
+
+bool service_is_ready(struct service *service, GError **error)
+{
+    struct statvfs disk;
+    if (service->pipeline->stopping)
+        return error_set(error, ERROR_UNAVAILABLE, "the daemon is shutting down");
+    if (statvfs(".", &disk) == 0 && disk.f_blocks > 0 &&
+        (int64_t)(disk.f_bavail * disk.f_frsize) < DISK_RESERVE_BYTES)
+        return error_set(error, ERROR_DISK_FULL, "the disk is full; nothing was stored");
+    return true;
 }
 
 static bool judges_here(const struct service *service)
@@ -67,13 +78,38 @@ static bool judges_here(const struct service *service)
 bool service_measures(struct service *service, enum metric metric)
 {
     return metric == METRIC_CYCLES || metric == METRIC_TASK_CLOCK ||
-           (judges_here(service) && judge_measures(service->judge, metric)) ||
+           (judges_here(service) && (judge_metrics(service->judge) & (1U << metric))) ||
            (service->fleet && fleet_can_do(service->fleet, &(struct need){.metric = metric}));
 }
 
-json_t *service_languages(struct service *service, const struct language *only, GError **error)
+static gboolean has_same_language(const void *a, const void *b)
 {
-    json_auto_t *offered = json_object(), *unavailable = json_object();
+    return g_str_equal(((const struct toolchain *)a)->language->id,
+                       ((const struct toolchain *)b)->language->id);
+}
+
+/* A worker's toolchain takes the place of a local one that has a fault. */
+static void add_workers_toolchains(struct fleet *fleet, const struct language *only, GPtrArray *toolchains)
+{
+    g_autoptr(GArray) workers = fleet_list(fleet);
+    for (guint i = 0; i < workers->len; i++) {
+        const struct worker_status *worker = &g_array_index(workers, struct worker_status, i);
+        for (guint j = 0; worker->state != WORKER_OFFLINE && j < worker->abilities->toolchains->len; j++) {
+            struct toolchain *toolchain = worker->abilities->toolchains->pdata[j];
+            guint index = 0;
+            if (only && !g_str_equal(toolchain->language->id, only->id))
+                continue;
+            if (!g_ptr_array_find_with_equal_func(toolchains, toolchain, has_same_language, &index))
+                g_ptr_array_add(toolchains, toolchain);
+            else if (((const struct toolchain *)toolchains->pdata[index])->fault)
+                toolchains->pdata[index] = toolchain;
+        }
+    }
+}
+
+GPtrArray *service_toolchains(struct service *service, const struct language *only, GError **error)
+{
+    g_autoptr(GPtrArray) toolchains = g_ptr_array_new();
     for (guint i = 0; judges_here(service) && i < service->config->languages->len; i++) {
         const struct language *language = service->config->languages->pdata[i];
         if (only && language != only)
@@ -81,120 +117,19 @@ json_t *service_languages(struct service *service, const struct language *only, 
         const struct toolchain *toolchain = toolchain_get(service->judge, language, error);
         if (!toolchain)
             return NULL;
-        if (toolchain->fault)
-            json_object_set_new(unavailable, language->id,
-                                json_pack("{ss ss}", "id", language->id, "reason", toolchain->fault));
-        else
-            json_object_set_new(offered, language->id, toolchain_describe(toolchain));
+        g_ptr_array_add(toolchains, (void *)toolchain);
     }
     if (service->fleet)
-        fleet_add_languages(service->fleet, offered);
-    json_t *languages = json_array(), *others = json_array(), *value = NULL;
-    const char *id = NULL;
-    json_object_foreach(offered, id, value)
-        if (!only || g_str_equal(id, only->id))
-            json_array_append(languages, value);
-    json_object_foreach(unavailable, id, value)
-        if (!json_object_get(offered, id))
-            json_array_append(others, value);
-    return json_pack("{so so}", "languages", languages, "unavailable", others);
+        add_workers_toolchains(service->fleet, only, toolchains);
+    return g_steal_pointer(&toolchains);
 }
 
-json_t *service_annotate(struct service *service, json_t *submission)
+struct queue_status service_queue_status(struct service *service, const struct judging *judging)
 {
-    struct need need;
-    bool started = false;
-    if (!submission)
-        return NULL;
-    bool queued = !g_str_equal(get_text(submission, "status"), status_names[STATUS_DONE]) &&
-                  queue_find(service->queue, get_integer(submission, "judging"), &need, &started);
-    if (started && g_str_equal(get_text(submission, "status"), status_names[STATUS_QUEUED]))
-        json_object_set_new(submission, "status", json_string(status_names[STATUS_RUNNING]));
-    bool stuck = queued && !started &&
-                 (service->fleet ? !fleet_can_do(service->fleet, &need)
-                                 : CPU_COUNT(&service->judge->cores.measuring) == 0);
-    json_object_set_new(
-        submission, "waiting_for",
-        stuck ? json_sprintf("no worker can take this job: it needs one with the language %s%s%s%s%s",
-                             need.language, need.checker_language ? ", the checker's language " : "",
-                             need.checker_language ? need.checker_language : "",
-                             need.machine_class ? ", of the class " : "",
-                             need.machine_class ? need.machine_class : "")
-              : json_null());
-    return submission;
-}
-
-static void announce(struct service *service, const struct progress *progress)
-{
-    service->runs += progress->new_runs;
-    if (progress->finished < 0)
-        return;
-    service->verdicts[choice_parse("", progress->verdict, verdict_names, NULL)]++;
-    service->hooks.finished(progress->finished, service->hooks.data);
-    callback_sender_wake(service->sender);
-    log_event("judged", "{sI ss}", "submission", (json_int_t)progress->finished, "verdict",
-              progress->verdict);
-}
-
-bool service_commit(struct service *service, const struct outcome *outcome, struct task *ret_next,
-                    GError **error)
-{
-    if (outcome->fault) {
-        service->faults++;
-        log_event("step_failed", "{sI ss}", "judging", (json_int_t)outcome->judging, "fault", outcome->fault);
-    }
-    struct db *db = db_write(service->store->database);
-    struct progress progress = judgings_commit(service->store, db, service->config, outcome);
-    if (!db_end(db, error))
-        return false;
-    announce(service, &progress);
-    *ret_next = progress.ticket;
-    return true;
-}
-
-json_t *service_review(struct service *service, const struct review *review, GError **error)
-{
-    json_auto_t *ids = json_array();
-    struct progress progress = PROGRESS_NONE;
-    struct db *db = db_write(service->store->database);
-    int64_t judging = flags_review(db, review, ids);
-    if (db_ok(db) && review->decision == DECISION_ACCEPT)
-        runs_summarise_flags(db, judging);
-    else if (db_ok(db))
-        progress = judgings_reconsider(service->store, db, service->config, judging);
-    json_t *decided = json_array();
-    for (size_t i = 0; i < json_array_size(ids); i++)
-        json_array_append_new(
-            decided, flags_describe(service->store, db, json_integer_value(json_array_get(ids, i)), false));
-    if (!db_end_with(db, decided, error))
-        return NULL;
-    queue_add(service->queue, &progress.ticket);
-    announce(service, &progress);
-    log_event("reviewed", "{sO ss ss}", "flags", ids, "decision", decision_names[review->decision], "by",
-              review->grader->name);
-    return decided;
-}
-
-static bool class_is_present(const char *machine_class, void *data)
-{
-    struct service *service = data;
-    return service->fleet
-               ? fleet_can_do(service->fleet, &(struct need){.machine_class = g_intern_string(machine_class)})
-               : g_str_equal(machine_class, service->judge->machine_class);
-}
-
-json_t *service_rejudge(struct service *service, const struct rejudge_order *order, GError **error)
-{
-    struct rejudge_order complete = *order;
-    complete.class_is_present = class_is_present;
-    complete.data = service;
-    g_autoptr(GArray) tickets = g_array_new(false, false, sizeof(struct task));
-    struct db *db = db_write(service->store->database);
-    json_t *rejudge = rejudges_describe(db, rejudges_add(db, &complete, tickets));
-    if (!db_end_with(db, rejudge, error))
-        return NULL;
-    for (guint i = 0; i < tickets->len; i++)
-        queue_add(service->queue, &g_array_index(tickets, struct task, i));
-    log_event("rejudge_started", "O", rejudge);
-    return rejudge;
+    struct queue_status status = {0};
+    if (judging->status < STATUS_DONE &&
+        queue_find(service->pipeline->queue, judging->id, &status.need, &status.started) && !status.started)
+        status.stuck = service->fleet ? !fleet_can_do(service->fleet, &status.need)
+                                      : CPU_COUNT(&service->judge->cores.measuring) == 0;
+    return status;
 }

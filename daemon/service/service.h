@@ -1,39 +1,51 @@
-/* The running daemon: its store and queue, the machines that judge, and what is done to them. */
+/* The running daemon. Every request that changes anything goes through a function here.
+ *
+ * Threads:
+ *
+ *   main          waits for signals, and now and then removes blobs that nothing refers to
+ *   http          does all network input and output, and never blocks
+ *   handlers      a pool that runs the requests; a request that waits for a submission holds none of them
+ *   builder       one for each service core; compiles in the sandbox (executors.c)
+ *   measurer      one for each measuring core; makes runs, and commits them (executors.c)
+ *   dispatcher    with a broker: leases tasks to workers (fleet.c)
+ *   callbacks     finds the callbacks that are due, and has a pool send them (callback_sender.c)
+ *
+ * Locks, in the order in which they are taken. A thread that holds one takes only later ones:
+ *
+ *   1. a database transaction: the write lock, or one of the reading connections (db.h)
+ *   2. the ranking cache's, the fleet's or the callback sender's
+ *   3. the queue's, the state cache's, the store's or the judge's; nothing is taken while one of these is
+ * held
+ *
+ * Compiling and running never happen inside a transaction or under a lock. The one exception is
+ * judge_lock_key, which makes a thread wait for another that is doing the same build or download. */
 #pragma once
 
-#include "daemon/queue/queue.h"
-#include "daemon/store/flags.h"
-#include "daemon/store/rejudges.h"
-
-#include <stdatomic.h>
-
-struct broker;
-struct service;
-
-/* A callback's request, but for its signature. */
-struct callback_message {
-    const char *method;
-    json_t *body;
-};
+#include "daemon/rank/review.h"
+#include "daemon/service/callback_sender.h"
+#include "daemon/service/fleet.h"
+#include "daemon/store/contests.h"
+#include "daemon/store/problems.h"
+#include "daemon/store/submissions.h"
+#include "daemon/store/tokens.h"
 
 struct service_hooks {
+    /* Called on any thread, once a submission's result is committed. */
     void (*finished)(int64_t submission, void *data);
-    struct callback_message (*callback_message)(struct service *service, struct db *db, int64_t submission);
     void *data;
+    callback_renderer *render_callback; /* its data is the service */
 };
 
 struct service {
     const struct config *config;
     struct judge *judge;
     struct store *store;
-    struct queue *queue;
+    struct pipeline *pipeline;
     struct executor_pool *executors;
     struct fleet *fleet; /* NULL without a broker */
-    struct callback_sender *sender;
+    struct callback_sender *callbacks;
     struct service_hooks hooks;
-    atomic_bool stopping;
-    /* Since start-up. */
-    atomic_int_fast64_t submissions, runs, faults, verdicts[VERDICT_JE + 1];
+    atomic_int_fast64_t submissions; /* accepted since start-up */
 };
 
 /* Takes over the broker, which may be NULL. Nothing is judged before service_start. */
@@ -46,23 +58,67 @@ void service_close(struct service *service);
 
 /* Whether submissions are accepted, and if not, why. */
 bool service_is_ready(struct service *service, GError **error);
+/* Whether this machine or a worker can rank by the metric. */
 bool service_measures(struct service *service, enum metric metric);
-/* The languages on offer, here or on a worker. With `only`, just that one, which spares the others'
- * self-tests. */
-json_t *service_languages(struct service *service, const struct language *only, GError **error);
+/* One toolchain for each language, from this machine or else a worker. One with a fault is offered nowhere.
+ * With `only`, just that language's, which spares the others' self-tests. The caller frees the array. */
+GPtrArray *service_toolchains(struct service *service, const struct language *only, GError **error);
 
-/* Makes the problem's next revision, once its checker is known to build. */
-json_t *service_put_problem(struct service *service, const char *id, const struct problem *problem,
-                            GError **error);
-/* Returns the id once the submission is on the disk, or -1. */
-int64_t service_submit(struct service *service, const struct submission_order *order, GError **error);
-/* Adds to a submission from the store what only the queue knows. */
-json_t *service_annotate(struct service *service, json_t *submission);
+/* What only the queue knows of a judging. */
+struct queue_status {
+    bool started; /* a machine has taken it */
+    bool stuck;   /* no machine meets its need */
+    struct need need;
+};
 
-/* Returns the flags that were decided. */
-json_t *service_review(struct service *service, const struct review *review, GError **error);
-json_t *service_rejudge(struct service *service, const struct rejudge_order *order, GError **error);
+struct queue_status service_queue_status(struct service *service, const struct judging *judging);
 
-/* Commits a step's outcome. `ret_next` is what remains of its judging. */
-bool service_commit(struct service *service, const struct outcome *outcome, struct task *ret_next,
-                    GError **error);
+/* intake.c */
+
+/* Stores the problem's next revision, once its checker is known to build. */
+bool service_put_problem(struct service *service, const char *id, const struct problem *problem,
+                         struct problem_change *ret_change, GError **error);
+/* Returns the id once the submission is on the disk, or -1. `own_problem` is for one that names no problem.
+ */
+int64_t service_submit(struct service *service, const struct submission *submission,
+                       const struct program *program, const struct problem *own_problem, GError **error);
+
+/* reviews.c */
+
+struct review_request {
+    int64_t flag, submission; /* one of them is -1; a submission stands for all its open flags */
+    enum decision decision;
+    const char *note, *by;
+};
+
+/* Returns the ids of the flags that were decided, as an array of int64_t. */
+GArray *service_review(struct service *service, const struct review_request *request, GError **error);
+bool service_disqualify(struct service *service, int64_t submission, bool disqualified, const char *note,
+                        const char *by, GError **error);
+
+/* rejudges.c */
+
+struct rejudge_request {
+    /* One of these three, or a problem and optionally a contest together with `leaders`. */
+    int64_t submission; /* or -1 */
+    const char *problem, *contest;
+    int64_t leaders; /* if not 0, the entries up to this rank are measured side by side, with `repeats` */
+    int64_t repeats;
+    bool stale_only;
+    const char *scope; /* how the request is shown, as JSON */
+    const char *by;
+};
+
+/* Earlier judgings are kept, and rank until the new ones are done. Returns the rejudge's id, or -1. */
+int64_t service_rejudge(struct service *service, const struct rejudge_request *request, GError **error);
+
+/* admin.c */
+
+bool service_put_contest(struct service *service, const struct contest *contest, const char *by,
+                         bool *ret_created, GError **error);
+/* Both take effect before they return. */
+bool service_add_token(struct service *service, const char *secret, const char *name, enum role role,
+                       struct token *ret_token, GError **error);
+bool service_revoke_token(struct service *service, int64_t id, struct token *ret_token, GError **error);
+/* Only for a finished submission that belongs to no problem. */
+bool service_delete_submission(struct service *service, int64_t id, GError **error);

@@ -1,37 +1,28 @@
-/* The workers that have reported to a coordinator, and what each can do. Not thread-safe. */
+/* The workers that have reported to a coordinator, and what each can do. The caller does the locking. */
 #pragma once
 
-#include "daemon/base/config.h"
-#include "daemon/queue/task.h"
+#include "daemon/queue/report.h"
 
 enum { REFERENCE_READINGS = 15 };
 
-struct abilities {
-    const char *machine_class; /* interned */
-    json_t *languages;         /* as GET /v1/languages shows them, by id */
-    json_t *metrics;
-};
-
-/* Leaves the toolchain's version aside. */
-bool ability_meets(const struct abilities *ability, const struct need *need);
-const char *ability_toolchain(const struct abilities *ability, const char *language);
-
-/* Workers with the same class and toolchains share a subject on the broker. */
+/* The workers that have the same abilities. They share a subject on the broker. A pool is never freed while
+ * its registry lives. */
 struct pool {
     char name[17];
-    struct abilities ability;
-    int64_t leases; /* of jobs that are published or claimed */
+    struct abilities abilities;
+    int64_t leases; /* the number of its jobs that are published or claimed */
 };
 
-struct worker {
+struct worker_record {
     char *name;
     struct pool *pool;
-    json_t *host;
+    enum cycles_source cycles_source;
+    cpu_set_t cores;
     int64_t slots, contact_us, contact_real_us;
     bool drained;  /* by an admin */
-    bool drifting; /* its reference runs stray from its class */
+    bool drifting; /* its runs of the reference program stray from those of its class */
     bool left;
-    double readings[REFERENCE_READINGS]; /* cycles of the reference program */
+    double readings[REFERENCE_READINGS]; /* the cycles of its latest runs of the reference program */
     int64_t reading_count, reading_serial;
     double drift;
 };
@@ -44,12 +35,29 @@ struct worker_registry {
 struct worker_registry worker_registry_new(const struct config *config);
 void worker_registry_clear(struct worker_registry *registry);
 
-/* Takes a worker's report. `ret_held` are the tickets that it is working on. */
-struct worker *worker_registry_report(struct worker_registry *registry, const char *name, json_t *report,
-                                      json_t **ret_held, GError **error);
-bool worker_is_live(const struct worker_registry *registry, const struct worker *worker);
+/* May take over the report's abilities. */
+struct worker_record *worker_registry_report(struct worker_registry *registry, const char *name,
+                                             struct worker_report *report, GError **error);
+bool worker_is_live(const struct worker_registry *registry, const struct worker_record *worker);
 /* Whether it gets jobs. A drifting worker does not, unless its class has no other. */
-bool worker_is_active(const struct worker_registry *registry, const struct worker *worker);
+bool worker_is_active(const struct worker_registry *registry, const struct worker_record *worker);
 /* The number of jobs that the pool's active workers take at once. */
 int64_t pool_capacity(const struct worker_registry *registry, const struct pool *pool);
-json_t *worker_describe(const struct worker_registry *registry, const struct worker *worker);
+
+enum worker_state { WORKER_ACTIVE, WORKER_DRAINED, WORKER_OFFLINE, WORKER_STATE_COUNT };
+extern const char *const worker_state_names[];
+
+/* A copy of what is known of a worker, which stays valid without the lock. */
+struct worker_status {
+    char name[65];
+    enum worker_state state;
+    const struct abilities *abilities;
+    enum cycles_source cycles_source;
+    cpu_set_t cores;
+    bool drained, drifting;
+    int64_t reference_cycles, last_contact_us;
+    double drift, noise;
+};
+
+struct worker_status worker_status_of(const struct worker_registry *registry,
+                                      const struct worker_record *worker);

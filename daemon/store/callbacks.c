@@ -1,31 +1,46 @@
 #include "daemon/store/callbacks.h"
 
-#define JOINED "FROM callbacks c CROSS JOIN submissions s ON s.id = c.submission "
+#define SELECT_CALLBACKS                                                   \
+    "SELECT c.id, submission, attempts, due_us, callback_url, last_error " \
+    "FROM callbacks c CROSS JOIN submissions s ON s.id = c.submission "
 
-json_t *callbacks_next(struct db *db, int64_t count)
+void callbacks_insert(struct db *db, int64_t submission)
 {
-    return db_rows(db,
-                   "SELECT c.id, submission, attempts, due_us, callback_url AS url " JOINED
-                   "WHERE due_us IS NOT NULL ORDER BY due_us LIMIT ?",
-                   count);
+    db_run(db, "INSERT INTO callbacks (submission, due_us) VALUES (?, ?)", submission, g_get_real_time());
 }
 
-void callbacks_succeeded(struct db *db, int64_t id)
+void callbacks_delete(struct db *db, int64_t id)
 {
     db_run(db, "DELETE FROM callbacks WHERE id = ?", id);
 }
 
-void callbacks_failed(struct db *db, int64_t id, const char *why, int64_t due_us)
+void callbacks_set_failed(struct db *db, int64_t id, const char *why, int64_t due_us)
 {
     db_run(db, "UPDATE callbacks SET attempts = attempts + 1, last_error = ?, due_us = ? WHERE id = ?", why,
            due_us, id);
 }
 
-json_t *callbacks_list(struct db *db, const struct page *page)
+static void read_callback(struct row *row, void *ret_callback)
 {
-    json_t *rows = db_rows(db,
-                           "SELECT c.id, submission, callback_url AS url, attempts, due_us AS "
-                           "\"due_at:time\", last_error " JOINED "WHERE c.id > ? ORDER BY c.id LIMIT ?",
-                           page_position(db, page, 0), page->limit + 1);
-    return page_wrap(page, "callbacks", rows, "id");
+    struct callback *callback = ret_callback;
+    callback->id = row_integer(row);
+    callback->submission = row_integer(row);
+    callback->attempts = row_integer(row);
+    callback->due_us = row_integer(row);
+    callback->url = row_text(row);
+    callback->last_error = row_text(row);
+}
+
+GArray *callbacks_next(struct db *db, int64_t count)
+{
+    return row_collect(
+        db_query(db, SELECT_CALLBACKS "WHERE due_us IS NOT NULL ORDER BY due_us LIMIT ?", count),
+        sizeof(struct callback), read_callback);
+}
+
+GArray *callbacks_list(struct db *db, const struct page *page)
+{
+    return row_collect(db_query(db, SELECT_CALLBACKS "WHERE c.id > ? ORDER BY c.id LIMIT ?",
+                                page_position(db, page, 0), page->limit + 1),
+                       sizeof(struct callback), read_callback);
 }

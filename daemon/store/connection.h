@@ -8,6 +8,9 @@ struct db {
     sqlite3 *handle;
     GHashTable *statements; /* by their SQL */
     GError *error;
+    /* What the current transaction has read. */
+    GStringChunk *texts;
+    GPtrArray *bytes, *arrays;
 };
 
 /* Records SQLite's last error, unless there is one already. */

@@ -63,6 +63,9 @@ static struct db *connect_to(struct database *database, const char *path, int fl
 {
     struct db *db = g_new0(struct db, 1);
     db->database = database;
+    db->texts = g_string_chunk_new(4096);
+    db->bytes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    db->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                            (GDestroyNotify)(void (*)(void))sqlite3_finalize);
     if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
@@ -77,6 +80,9 @@ static void disconnect(void *pointer)
     g_hash_table_unref(db->statements);
     sqlite3_close(db->handle);
     g_clear_error(&db->error);
+    g_string_chunk_free(db->texts);
+    g_ptr_array_unref(db->bytes);
+    g_ptr_array_unref(db->arrays);
     g_free(db);
 }
 
@@ -84,9 +90,9 @@ static void migrate(struct db *db)
 {
     const char *const migrations[] = {migration_1};
     const int64_t newest = G_N_ELEMENTS(migrations);
-    int64_t version = db_count(db, "PRAGMA user_version");
-    if (db_count(db, "SELECT count(*) FROM sqlite_schema") > 0 &&
-        db_count(db, "PRAGMA application_id") != APPLICATION_ID)
+    int64_t version = db_get_integer(db, "PRAGMA user_version");
+    if (db_get_integer(db, "SELECT count(*) FROM sqlite_schema") > 0 &&
+        db_get_integer(db, "PRAGMA application_id") != APPLICATION_ID)
         db_fail(db, ERROR_INVALID, "the file is not a cyclejudge database");
     if (version > newest)
         db_fail(db, ERROR_INVALID,
@@ -231,6 +237,9 @@ static bool end_write(struct db *db, GError **error)
 bool db_end(struct db *db, GError **error)
 {
     reset_statements(db);
+    g_string_chunk_clear(db->texts);
+    g_ptr_array_set_size(db->bytes, 0);
+    g_ptr_array_set_size(db->arrays, 0);
     if (db == db->database->writer)
         return end_write(db, error);
     bool ok = take_error(db, error);
@@ -238,14 +247,6 @@ bool db_end(struct db *db, GError **error)
     g_clear_error(&db->error);
     g_async_queue_push_front(db->database->readers, db);
     return ok;
-}
-
-json_t *db_end_with(struct db *db, json_t *value, GError **error)
-{
-    if (db_end(db, error))
-        return value;
-    json_decref(value);
-    return NULL;
 }
 
 bool db_ok(const struct db *db)

@@ -3,10 +3,12 @@
  * One connection writes. Writers that arrive together share a commit, each under a savepoint of its
  * own, and db_end returns once that commit is on the disk. Readers see a snapshot and never wait
  * for a writer. Errors stick: after the first, statements do nothing, and db_end rolls back and
- * reports it. So a function that is given a `struct db` needs no error path of its own. */
+ * reports it. So a function that is given a `struct db` needs no error path of its own.
+ *
+ * The texts, bytes and arrays that are read in a transaction belong to it, and are freed by db_end. */
 #pragma once
 
-#include "daemon/base/json.h"
+#include "daemon/base/error.h"
 
 #include <sqlite3.h>
 
@@ -23,8 +25,6 @@ bool database_copy(struct database *database, const char *path, GError **error);
 struct db *db_read(struct database *database);
 struct db *db_write(struct database *database);
 bool db_end(struct db *db, GError **error);
-/* Ends the transaction and returns `value`, or frees it and returns NULL. */
-json_t *db_end_with(struct db *db, json_t *value, GError **error);
 
 bool db_ok(const struct db *db);
 void db_fail(struct db *db, enum error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -62,46 +62,64 @@ static inline struct db_value db_blob(GBytes *value)
     return (struct db_value){DB_BLOB, .blob = value};
 }
 
-/* Returns the prepared statement, or NULL. Texts and blobs must outlive its use. */
-sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *values);
+/* A statement's current row. The row_ functions read its columns from left to right. */
+struct row {
+    struct db *db;
+    sqlite3_stmt *statement;
+    int column;
+};
 
-/* db_query(db, sql, ...) binds up to 16 parameters, each by its C type. */
+/* Prepares the statement, or takes it from the connection's cache. Texts and blobs must outlive its use. */
+struct row db_bind(struct db *db, const char *sql, const struct db_value *values);
+
+/* db_query(db, sql, ...) binds up to 27 parameters, each by its C type. */
 // clang-format off
-#define DB_V(x) _Generic((x), char *: db_text, const char *: db_text, double: db_real, GBytes *: db_blob, default: db_integer)(x)
-#define DB_BIND(db, sql, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...)                              \
-    db_bind(db, sql, (const struct db_value[]){DB_V(a), DB_V(b), DB_V(c), DB_V(d), DB_V(e), DB_V(f), DB_V(g), \
-            DB_V(h), DB_V(i), DB_V(j), DB_V(k), DB_V(l), DB_V(m), DB_V(n), DB_V(o), DB_V(p)})
-#define db_query(db, ...) DB_BIND(db, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+#define DB_VALUE(x) _Generic((x), char *: db_text, const char *: db_text, double: db_real, GBytes *: db_blob, default: db_integer)(x),
+#define DB_VALUES_1(x, ...) DB_VALUE(x) __VA_OPT__(DB_VALUES_AGAIN DB_PARENTHESES (__VA_ARGS__))
+#define DB_VALUES_AGAIN() DB_VALUES_1
+#define DB_PARENTHESES ()
+/* Each scan of the preprocessor takes one more parameter. */
+#define DB_SCAN_1(...) __VA_ARGS__
+#define DB_SCAN_4(...) DB_SCAN_1(DB_SCAN_1(DB_SCAN_1(__VA_ARGS__)))
+#define DB_SCAN_13(...) DB_SCAN_4(DB_SCAN_4(DB_SCAN_4(__VA_ARGS__)))
+#define DB_VALUES(...) DB_SCAN_13(DB_SCAN_13(DB_VALUES_1(__VA_ARGS__)))
+#define db_query(db, sql, ...) db_bind(db, sql, (const struct db_value[]){__VA_OPT__(DB_VALUES(__VA_ARGS__)) {0}})
 // clang-format on
 
 /* Moves to the next row, if there is one. */
-bool db_next(struct db *db, sqlite3_stmt *query);
-int64_t db_column_count(sqlite3_stmt *query, int column);
-double db_column_figure(sqlite3_stmt *query, int column);
-const char *db_column_text(sqlite3_stmt *query, int column);
-GBytes *db_column_bytes(sqlite3_stmt *query, int column);
+bool row_next(struct row *row);
+/* A NULL is read as -1, NAN or NULL. */
+int64_t row_integer(struct row *row);
+double row_real(struct row *row);
+const char *row_text(struct row *row);
+GBytes *row_bytes(struct row *row);
+/* The index of the column's text among `choices`. */
+int row_choice(struct row *row, const char *const *choices);
+/* A text that is good only until the next row, for loops over very many. */
+const char *row_peek_text(struct row *row);
 
-int64_t db_finish(struct db *db, sqlite3_stmt *query);
-int64_t db_first_count(struct db *db, sqlite3_stmt *query);
-json_t *db_first_row(struct db *db, sqlite3_stmt *query);
-json_t *db_all_rows(struct db *db, sqlite3_stmt *query);
-/* The number of rows changed. */
-#define db_run(db, ...) db_finish(db, db_query(db, __VA_ARGS__))
-/* The first column of the first row, or -1. */
-#define db_count(db, ...) db_first_count(db, db_query(db, __VA_ARGS__))
-/* The first row as an object, or NULL. A column's name may end in :time, :json or :bool, to say what it
- * holds. */
-#define db_row(db, ...) db_first_row(db, db_query(db, __VA_ARGS__))
-#define db_rows(db, ...) db_all_rows(db, db_query(db, __VA_ARGS__))
+/* Copies a text, which may be NULL, into the transaction. */
+const char *db_keep_text(struct db *db, const char *text);
+
+/* Reads each remaining row into an array of records of `size` bytes. */
+GArray *row_collect(struct row row, size_t size, void (*read)(struct row *row, void *ret_record));
+/* A reader for that, of rows that hold one int64_t. */
+void row_read_id(struct row *row, void *ret_id);
+
+int64_t row_finish(struct row row);
+int64_t row_first_integer(struct row row);
+/* Runs a statement, and returns the number of rows that it changed. */
+#define db_run(db, ...) row_finish(db_query(db, __VA_ARGS__))
+/* Returns the first column of the first row, or -1. */
+#define db_get_integer(db, ...) row_first_integer(db_query(db, __VA_ARGS__))
 int64_t db_inserted_id(const struct db *db);
 
-/* A part of a list. The cursor is NULL at the start. */
+/* A part of a list. The cursor is NULL at the start. A function that takes a page returns up to `limit` + 1
+ * records, so that its caller can tell whether more follow. */
 struct page {
     int64_t limit;
     const char *cursor;
 };
 
-/* A cursor that is a number, or `start` if there is none. */
+/* The cursor as a number, or `start` if there is none. */
 int64_t page_position(struct db *db, const struct page *page, int64_t start);
-/* {name: rows, "next_cursor": ...} from up to limit + 1 rows, whose member `key` is the cursor. */
-json_t *page_wrap(const struct page *page, const char *name, json_t *rows, const char *key);

@@ -1,128 +1,116 @@
 #include "daemon/store/flags.h"
 
 #include "daemon/base/fields.h"
-#include "daemon/rank/evidence.h"
-#include "daemon/store/runs.h"
 
-const char *const decision_names[] = {"accept", "rerun", "void", NULL};
-/* The states that decisions lead to come first, in their order. */
-const char *const flag_state_names[] = {"accepted", "rerun", "voided", "open", "replaced", "pending", NULL};
+#define SELECT_FLAGS "SELECT id, submission, judging, run, kind, state, observed, expected FROM flags "
+#define SELECT_REVIEWS "SELECT submission, flag, decision, note, created_by, created_us FROM reviews "
 
-#define VIEW                                                                                              \
-    "SELECT f.id, f.submission, f.problem, s.contestant, f.judging, f.run, f.kind, f.state, f.observed, " \
-    "f.expected, "                                                                                        \
-    "v.decision, v.note, v.created_by AS by, v.created_us AS \"at:time\" "                                \
-    "FROM flags f CROSS JOIN submissions s ON s.id = f.submission "                                       \
-    "LEFT JOIN reviews v ON v.submission = f.submission AND v.flag = f.id "
-
-static json_t *move_members(json_t *from, const char *const *keys)
+void flags_insert(struct db *db, int64_t judging, int64_t run, enum flag_kind kind, const struct flag *flag)
 {
-    json_t *to = json_object();
-    for (; *keys; keys++) {
-        json_object_set(to, *keys, json_object_get(from, *keys));
-        json_object_del(from, *keys);
-    }
-    return to;
+    db_run(db,
+           "INSERT OR IGNORE INTO flags (judging, submission, problem, run, kind, state, observed, expected) "
+           "SELECT j.id, s.id, s.problem, ?, ?, ?, ?, ? "
+           "FROM judgings j JOIN submissions s ON s.id = j.submission WHERE j.id = ?",
+           run, flag_kind_names[kind], flag_state_names[FLAG_PENDING], flag->observed, flag->expected,
+           judging);
 }
 
-static json_t *explain(json_t *row)
+void flags_set_state(struct db *db, int64_t id, enum flag_state state)
 {
-    enum flag_kind kind = (enum flag_kind)choice_parse("", get_text(row, "kind"), flag_kind_names, NULL);
-    g_autofree char *detail =
-        flag_describe(kind, &(struct flag){true, get_real(row, "observed"), get_real(row, "expected")});
-    json_t *evidence = move_members(row, (const char *[]){"observed", "expected", NULL});
-    json_auto_t *review = move_members(row, (const char *[]){"decision", "note", "by", "at", NULL});
-    json_object_set_new(evidence, "unit", json_string(flag_unit(kind)));
-    json_object_set_new(row, "detail", json_string(detail));
-    json_object_set_new(row, "evidence", evidence);
-    json_object_set(row, "review", get_text(review, "decision") ? review : json_null());
-    return row;
+    db_run(db, "UPDATE flags SET state = ? WHERE id = ?", flag_state_names[state], id);
 }
 
-json_t *flags_list(struct db *db, const struct flag_filter *filter, const struct page *page)
+static void read_flag(struct row *row, void *ret_flag)
 {
-    /* A plus sign keeps SQLite from choosing the index of the wider filter. */
-    bool narrow = filter->submission >= 0;
-    g_autofree char *sql =
-        g_strconcat(VIEW "WHERE f.id > ?1 ", narrow ? "AND f.submission = ?3 " : "",
-                    !filter->state ? ""
-                    : narrow       ? "AND +f.state = ?4 "
-                                   : "AND f.state = ?4 ",
-                    !filter->problem ? ""
-                    : narrow         ? "AND +f.problem = ?5 "
-                                     : "AND f.problem = ?5 ",
-                    filter->kind ? "AND f.kind = ?6 " : "", "ORDER BY f.id LIMIT ?2", NULL);
-    json_t *rows = db_rows(db, sql, page_position(db, page, 0), page->limit + 1, filter->submission,
-                           filter->state, filter->problem, filter->kind);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        explain(json_array_get(rows, i));
-    return page_wrap(page, "flags", rows, "id");
+    struct flag_record *flag = ret_flag;
+    flag->id = row_integer(row);
+    flag->submission = row_integer(row);
+    flag->judging = row_integer(row);
+    flag->run = row_integer(row);
+    flag->kind = row_choice(row, flag_kind_names);
+    flag->state = row_choice(row, flag_state_names);
+    flag->observed = row_real(row);
+    flag->expected = row_real(row);
 }
 
-json_t *flags_describe(struct store *store, struct db *db, int64_t id, bool fellows)
+struct flag_record flags_get(struct db *db, int64_t id)
 {
-    json_t *row = db_row(db, VIEW "WHERE f.id = ?", id);
-    if (!row) {
+    struct flag_record flag = {.id = -1, .submission = -1};
+    struct row row = db_query(db, SELECT_FLAGS "WHERE id = ?", id);
+    if (row_next(&row))
+        read_flag(&row, &flag);
+    else
         db_fail(db, ERROR_NOT_FOUND, "there is no flag %" PRId64, id);
-        return NULL;
-    }
-    if (fellows) {
-        struct run_filter filter = {
-            get_integer(row, "judging"),
-            db_count(db, "SELECT test_index FROM runs WHERE id = ?", get_integer(row, "run")), true};
-        json_auto_t *page = runs_describe(store, db, &filter, &(struct page){.limit = 1000});
-        json_object_set(row, "runs", json_object_get(page, "runs"));
-    }
-    return explain(row);
+    return flag;
+}
+
+GArray *flags_of_judging(struct db *db, int64_t judging)
+{
+    return row_collect(db_query(db, SELECT_FLAGS "WHERE judging = ? ORDER BY id", judging),
+                       sizeof(struct flag_record), read_flag);
+}
+
+unsigned flags_of_run(struct db *db, int64_t judging, int64_t run)
+{
+    unsigned kinds = 0;
+    for (struct row row = db_query(db, "SELECT kind FROM flags WHERE judging = ? AND run = ?", judging, run);
+         row_next(&row);)
+        kinds |= 1U << row_choice(&row, flag_kind_names);
+    return kinds;
 }
 
 int64_t flags_count_open(struct db *db)
 {
-    return db_count(db, "SELECT count(*) FROM flags WHERE state = 'open'");
+    return db_get_integer(db, "SELECT count(*) FROM flags WHERE state = 'open'");
 }
 
-static void decide(struct db *db, const struct review *review, int64_t flag)
+GArray *flags_list(struct db *db, const struct flag_filter *filter, const struct page *page)
 {
-    db_run(db, "UPDATE flags SET state = ? WHERE id = ?", flag_state_names[review->decision], flag);
+    /* A plus sign keeps SQLite from choosing the index of the wider filter. */
+    bool narrow = filter->submission >= 0;
+    g_autofree char *sql =
+        g_strconcat(SELECT_FLAGS "WHERE id > ?1 ", narrow ? "AND submission = ?3 " : "",
+                    filter->state < 0 ? ""
+                    : narrow          ? "AND +state = ?4 "
+                                      : "AND state = ?4 ",
+                    !filter->problem ? ""
+                    : narrow         ? "AND +problem = ?5 "
+                                     : "AND problem = ?5 ",
+                    filter->kind >= 0 ? "AND kind = ?6 " : "", "ORDER BY id LIMIT ?2", NULL);
+    return row_collect(db_query(db, sql, page_position(db, page, 0), page->limit + 1, filter->submission,
+                                choice_name(filter->state, flag_state_names), filter->problem,
+                                choice_name(filter->kind, flag_kind_names)),
+                       sizeof(struct flag_record), read_flag);
+}
+
+void reviews_insert(struct db *db, const struct review *review)
+{
     db_run(db,
-           "INSERT INTO reviews (submission, flag, decision, note, created_us, created_by) "
-           "SELECT submission, id, ?, ?, ?, ? FROM flags WHERE id = ?",
-           decision_names[review->decision], review->note, g_get_real_time(), review->grader->name, flag);
-    if (review->decision != DECISION_ACCEPT)
-        db_run(db, "UPDATE runs SET ruling = ? WHERE id = (SELECT run FROM flags WHERE id = ?)",
-               decision_names[review->decision], flag);
+           "INSERT INTO reviews (submission, flag, decision, note, created_by, created_us) VALUES (?, ?, ?, "
+           "?, ?, ?)",
+           review->submission, review->flag, review->decision, review->note, review->by, g_get_real_time());
 }
 
-/* Refuses what cannot be decided, and returns the submission. */
-static int64_t check_flag(struct db *db, int64_t id)
+static void read_review(struct row *row, void *ret_review)
 {
-    json_auto_t *flag = db_row(db, "SELECT submission, state FROM flags WHERE id = ?", id);
-    if (!flag)
-        db_fail(db, ERROR_NOT_FOUND, "there is no flag %" PRId64, id);
-    else if (!g_str_equal(get_text(flag, "state"), "open"))
-        db_fail(db, ERROR_CONFLICT, "flag %" PRId64 " is %s; only an open flag takes a decision", id,
-                get_text(flag, "state"));
-    return get_integer(flag, "submission");
+    struct review *review = ret_review;
+    review->submission = row_integer(row);
+    review->flag = row_integer(row);
+    review->decision = row_text(row);
+    review->note = row_text(row);
+    review->by = row_text(row);
+    review->created_us = row_integer(row);
 }
 
-int64_t flags_review(struct db *db, const struct review *review, json_t *decided)
+GArray *reviews_of_submission(struct db *db, int64_t submission)
 {
-    int64_t submission = review->flag >= 0 ? check_flag(db, review->flag) : review->submission;
-    int64_t judging = submissions_judging(db, submission, -1, review->grader);
-    if (db_count(db, "SELECT result FROM submissions WHERE id = ?", submission) != judging)
-        db_fail(db, ERROR_CONFLICT, "submission %" PRId64 " is being judged; decide once that is done",
-                submission);
-    /* Dropping a run settles its other flags too. */
-    json_auto_t *rows =
-        db_rows(db,
-                "SELECT id FROM flags WHERE judging = ?1 AND +state = 'open' AND "
-                "(?2 IS NULL OR id = ?2 OR (?3 AND run = (SELECT run FROM flags WHERE id = ?2))) ORDER BY id",
-                judging, review->flag, review->decision != DECISION_ACCEPT);
-    if (json_array_size(rows) == 0)
-        db_fail(db, ERROR_CONFLICT, "submission %" PRId64 " has no open flags", submission);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        decide(db, review, get_integer(json_array_get(rows, i), "id"));
-        json_array_append(decided, json_object_get(json_array_get(rows, i), "id"));
-    }
-    return judging;
+    return row_collect(db_query(db, SELECT_REVIEWS "WHERE submission = ? ORDER BY id", submission),
+                       sizeof(struct review), read_review);
+}
+
+GArray *reviews_of_flag(struct db *db, const struct flag_record *flag)
+{
+    return row_collect(
+        db_query(db, SELECT_REVIEWS "WHERE submission = ? AND flag = ?", flag->submission, flag->id),
+        sizeof(struct review), read_review);
 }

@@ -1,30 +1,40 @@
-/* Flags as graders see them, and graders' decisions. */
+/* The rows of flags, and of the decisions that graders and admins have made. */
 #pragma once
 
+#include "daemon/rank/review.h"
 #include "daemon/store/submissions.h"
 
-enum decision { DECISION_ACCEPT, DECISION_RERUN, DECISION_VOID };
-extern const char *const decision_names[];
-extern const char *const flag_state_names[];
+/* Adds a pending flag, unless the run has one of that kind already. */
+void flags_insert(struct db *db, int64_t judging, int64_t run, enum flag_kind kind, const struct flag *flag);
+void flags_set_state(struct db *db, int64_t id, enum flag_state state);
+
+/* Fails the transaction with ERROR_NOT_FOUND if there is none. */
+struct flag_record flags_get(struct db *db, int64_t id);
+/* Of struct flag_record, oldest first. */
+GArray *flags_of_judging(struct db *db, int64_t judging);
+/* The kinds of a run's flags, as a set of 1 << enum flag_kind. */
+unsigned flags_of_run(struct db *db, int64_t judging, int64_t run);
+int64_t flags_count_open(struct db *db);
 
 /* NULL or -1 where any will do. */
 struct flag_filter {
-    const char *state, *problem, *kind;
+    const char *problem;
     int64_t submission;
+    int state, kind;
 };
 
-json_t *flags_list(struct db *db, const struct flag_filter *filter, const struct page *page);
-/* With `fellows`, also every run of the same test in the same judging. */
-json_t *flags_describe(struct store *store, struct db *db, int64_t id, bool fellows);
-
-int64_t flags_count_open(struct db *db);
+/* Of struct flag_record. */
+GArray *flags_list(struct db *db, const struct flag_filter *filter, const struct page *page);
 
 struct review {
-    int64_t flag, submission; /* one of them is -1; a submission stands for all its open flags */
-    enum decision decision;
-    const char *note;
-    const struct token *grader;
+    int64_t submission;
+    int64_t flag;         /* -1 where the decision is about the submission itself */
+    const char *decision; /* one of decision_names, or disqualify or reinstate */
+    const char *note, *by;
+    int64_t created_us;
 };
 
-/* Returns the judging that must be reconsidered, and adds the ids of the decided flags to `decided`. */
-int64_t flags_review(struct db *db, const struct review *review, json_t *decided);
+void reviews_insert(struct db *db, const struct review *review);
+/* Arrays of struct review, oldest first. A flag has at most one. */
+GArray *reviews_of_submission(struct db *db, int64_t submission);
+GArray *reviews_of_flag(struct db *db, const struct flag_record *flag);

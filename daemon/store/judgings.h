@@ -1,47 +1,41 @@
-/* A judging's life: it is created, handed out step by step, and settled from its runs. */
+/* The rows of judgings. daemon/rank/judging.h has the record, and decides how it changes. */
 #pragma once
 
-#include "daemon/judge/job.h"
-#include "daemon/queue/task.h"
+#include "daemon/rank/judging.h"
 #include "daemon/store/store.h"
 
-/* What a change to a judging asks of the daemon once it is committed. */
-struct progress {
-    struct task ticket;  /* what is left to do; its judging is -1 if nothing is */
-    int64_t finished;    /* the submission that now has its result, or -1 */
-    const char *verdict; /* and that result */
-    int64_t new_runs;
+/* Returns its id. */
+int64_t judgings_insert(struct db *db, const struct judging *judging);
+/* Stores all that a step can change, and the runs that are due next. It has finished if `next` is empty or
+ * NULL. */
+void judgings_update(struct db *db, const struct judging *judging, const GArray *next);
+/* Stores only the step and the count of faults. */
+void judgings_set_faults(struct db *db, const struct judging *judging);
+void judgings_set_open_flags(struct db *db, int64_t id, unsigned open_flags);
+void judgings_set_compile_output(struct db *db, int64_t id, GBytes *output);
+
+/* Gives a record whose id is -1 if there is none. */
+struct judging judgings_get(struct db *db, int64_t id);
+/* Of struct judging, oldest first. */
+GArray *judgings_of_submission(struct db *db, int64_t submission);
+/* The runs that are due. The caller frees the array. */
+GArray *judgings_next_attempts(struct db *db, int64_t id, const struct problem *problem);
+/* NULL before it has been compiled. */
+GBytes *judgings_compile_output(struct db *db, int64_t id);
+
+/* What the queue needs to know of a judging that has not finished. The texts are interned. */
+struct unfinished_judging {
+    int64_t id;
+    enum judging_kind kind;
+    enum status status;
+    const char *contestant, *language, *toolchain;
+    /* Of its revision. */
+    const char *machine_class, *checker_language;
+    enum metric rank_by;
 };
-#define PROGRESS_NONE                        \
-    {                                        \
-        .ticket.judging = -1, .finished = -1 \
-    }
 
-struct judging_order {
-    int64_t submission, revision;
-    const char *kind;         /* live, rejudge or final */
-    int64_t rejudge, repeats; /* or -1 */
-};
+/* An array of that one judging, which is empty if it has finished; or of all, for an id of -1. */
+GArray *judgings_unfinished(struct db *db, int64_t id);
 
-/* Makes it the submission's current judging. One that is still under way is superseded. */
-struct task judgings_add(struct db *db, const struct judging_order *order);
-/* The ticket of an unfinished judging; else one whose judging is -1. */
-struct task judgings_ticket(struct db *db, int64_t judging);
-/* An array of struct task, for all that are unfinished. */
-GArray *judgings_unfinished(struct db *db);
-
-struct claimant {
-    const char *machine_class, *toolchain;
-    bool sole; /* no other machine judges, so a problem follows this one's class */
-};
-
-/* The next step of a judging. Returns NULL if there is none for this machine, and then `ret_ticket`
- * says what is to be queued instead. */
-struct job *judgings_claim(struct store *store, int64_t judging, const struct claimant *claimant,
-                           struct task *ret_ticket, GError **error);
-/* Takes a step's outcome, unless that step is over. */
-struct progress judgings_commit(struct store *store, struct db *db, const struct config *config,
-                                const struct outcome *outcome);
-/* Works the result out again, after a ruling on one of the runs. */
-struct progress judgings_reconsider(struct store *store, struct db *db, const struct config *config,
-                                    int64_t judging);
+/* The judgings that have open flags, as an array of struct review_case. Disqualified ones are left out. */
+GArray *judgings_flagged(struct db *db);

@@ -1,9 +1,10 @@
 #include "daemon/store/problems.h"
 
-#define SUMMARY                                                                               \
-    "SELECT p.id, p.name, r.number AS revision, r.rank_by, r.machine_class, r.created_us AS " \
-    "\"changed_at:time\" "                                                                    \
-    "FROM problems p JOIN revisions r ON r.id = p.revision "
+#define COLUMNS                                                                                           \
+    "SELECT r.id, p.id, p.name, r.number, r.created_us, r.machine_class, r.rank_by, r.checker_language, " \
+    "r.hash, "                                                                                            \
+    "ifnull(p.revision, r.id), p.version "
+#define SELECT_CURRENT COLUMNS "FROM problems p JOIN revisions r ON r.id = p.revision "
 
 /* Without the name, which has no bearing on results. */
 static char *definition_of(const struct problem *problem)
@@ -20,8 +21,8 @@ static int64_t add_revision(struct db *db, const char *id, int64_t number, const
     db_run(db,
            "INSERT INTO revisions (problem, number, created_us, rank_by, checker_language, hash, definition) "
            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-           id, number, g_get_real_time(), metric_names[problem->rank_by], problem->checker_program.language,
-           hash.hex, definition);
+           id, number, g_get_real_time(), metric_names[problem->rank_by],
+           problem->checker_program ? problem->checker_program->language : NULL, hash.hex, definition);
     int64_t revision = db_inserted_id(db);
     json_auto_t *hashes = problem_list_blobs(problem);
     for (size_t i = 0; i < json_array_size(hashes); i++)
@@ -30,40 +31,76 @@ static int64_t add_revision(struct db *db, const char *id, int64_t number, const
     return revision;
 }
 
-int64_t problems_add_revision(struct db *db, const struct problem *problem)
+int64_t revisions_insert(struct db *db, const struct problem *problem)
 {
     g_autofree char *definition = definition_of(problem);
     return add_revision(db, NULL, 1, problem, definition);
 }
 
-json_t *problems_put(struct db *db, const char *id, const struct problem *problem)
+static void read_revision(struct row *row, void *ret_revision)
 {
-    g_autofree char *definition = definition_of(problem);
-    json_auto_t *old = db_row(db,
-                              "SELECT r.id, r.number, r.definition = ? AS \"same:bool\" FROM problems p "
-                              "JOIN revisions r ON r.id = p.revision WHERE p.id = ?",
-                              definition, id);
-    bool same = get_bool(old, "same");
-    int64_t revision =
-        same ? get_integer(old, "id")
-             : add_revision(db, id, old ? get_integer(old, "number") + 1 : 1, problem, definition);
-    db_run(db,
-           "INSERT INTO problems (id, name, revision) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET name = "
-           "?2, revision = ?3",
-           id, problem->name && *problem->name ? problem->name : id, revision);
-    json_t *summary = db_row(db, SUMMARY "WHERE p.id = ?", id);
-    json_object_update_new(summary, json_pack("{sb sb sI sO}", "created", !old, "changed", !same,
-                                              "test_count", (json_int_t)problem->test_count, "limits",
-                                              json_object_get(problem->json, "limits")));
-    return summary;
+    struct revision *revision = ret_revision;
+    revision->id = row_integer(row);
+    revision->problem = row_text(row);
+    revision->name = row_text(row);
+    revision->number = row_integer(row);
+    revision->created_us = row_integer(row);
+    revision->machine_class = row_text(row);
+    revision->rank_by = row_choice(row, metric_names);
+    revision->checker_language = row_text(row);
+    g_strlcpy(revision->hash.hex, row_peek_text(row), sizeof revision->hash.hex);
+    revision->current = row_integer(row);
+    revision->ranking_version = row_integer(row);
 }
 
-int64_t problems_current_revision(struct db *db, const char *id)
+static struct revision first_revision(struct row row)
 {
-    int64_t revision = db_count(db, "SELECT revision FROM problems WHERE id = ?", id);
-    if (revision < 0)
-        db_fail(db, ERROR_NOT_FOUND, "problem: there is no problem '%s'", id);
+    struct revision revision = {.id = -1, .current = -1};
+    if (row_next(&row))
+        read_revision(&row, &revision);
     return revision;
+}
+
+struct problem_change problems_put(struct db *db, const char *id, const struct problem *problem)
+{
+    g_autofree char *definition = definition_of(problem);
+    struct revision old = first_revision(db_query(db, SELECT_CURRENT "WHERE p.id = ?", id));
+    struct problem_change change = {old.id < 0, !g_str_equal(old.hash.hex, hash_text(definition).hex),
+                                    old.id};
+    if (change.changed)
+        change.revision = add_revision(db, id, old.number + 1, problem, definition);
+    db_run(db,
+           "INSERT INTO problems (id, name, revision) VALUES (?1, ?2, ?3) "
+           "ON CONFLICT DO UPDATE SET name = ?2, revision = ?3",
+           id, problem->name && *problem->name ? problem->name : id, change.revision);
+    return change;
+}
+
+bool problems_exist(struct db *db, const char *id)
+{
+    return db_get_integer(db, "SELECT 1 FROM problems WHERE id = ?", id) > 0;
+}
+
+struct revision revisions_current(struct db *db, const char *problem)
+{
+    struct revision revision = first_revision(db_query(db, SELECT_CURRENT "WHERE p.id = ?", problem));
+    if (revision.id < 0)
+        db_fail(db, ERROR_NOT_FOUND, "problem: there is no problem '%s'", problem);
+    return revision;
+}
+
+struct revision revisions_get(struct db *db, int64_t id)
+{
+    struct revision revision = first_revision(
+        db_query(db, COLUMNS "FROM revisions r LEFT JOIN problems p ON p.id = r.problem WHERE r.id = ?", id));
+    if (revision.id < 0)
+        db_fail(db, ERROR_NOT_FOUND, "there is no revision %" PRId64, id);
+    return revision;
+}
+
+void revisions_set_class(struct db *db, int64_t id, const char *machine_class)
+{
+    db_run(db, "UPDATE revisions SET machine_class = ? WHERE id = ?", machine_class, id);
 }
 
 static struct problem *cache_find(struct store *store, const char *hash)
@@ -79,50 +116,27 @@ static void cache_add(struct store *store, const char *hash, struct problem *pro
     problem_cache_add(store->problems, hash, problem);
 }
 
-struct problem *problems_load(struct store *store, struct db *db, int64_t revision)
+struct problem *revisions_load(struct store *store, struct db *db, int64_t id)
 {
-    json_auto_t *key = db_row(db, "SELECT hash FROM revisions WHERE id = ?", revision);
-    if (!key) {
-        db_fail(db, ERROR_NOT_FOUND, "there is no revision %" PRId64, revision);
-        return NULL;
-    }
-    struct problem *problem = cache_find(store, get_text(key, "hash"));
+    struct hash hash = revisions_get(db, id).hash;
+    struct problem *problem = cache_find(store, hash.hex);
     if (problem)
         return problem;
-    json_auto_t *row =
-        db_row(db, "SELECT definition AS \"definition:json\" FROM revisions WHERE id = ?", revision);
-    problem = row ? problem_read(json_object_get(row, "definition"), NULL, db_error(db)) : NULL;
+    struct row row = db_query(db, "SELECT definition FROM revisions WHERE id = ?", id);
+    if (!row_next(&row))
+        return NULL;
+    json_auto_t *definition = json_loads(row_peek_text(&row), JSON_ALLOW_NUL, NULL);
+    problem = problem_read(definition, NULL, db_error(db));
     if (problem)
-        cache_add(store, get_text(key, "hash"), problem);
+        cache_add(store, hash.hex, problem);
     return problem;
 }
 
-json_t *problems_describe(struct store *store, struct db *db, const char *id, bool with_secrets)
+GArray *problems_list(struct db *db, const struct page *page)
 {
-    g_autoptr(Problem) problem = problems_load(store, db, problems_current_revision(db, id));
-    json_t *summary = db_row(db, SUMMARY "WHERE p.id = ?", id);
-    if (!problem || !summary)
-        return summary;
-    json_object_update_missing(summary, problem->json);
-    json_object_set_new(summary, "test_count", json_integer((json_int_t)problem->test_count));
-    if (with_secrets)
-        return summary;
-    json_t *samples = json_array();
-    for (size_t i = 0; i < problem->test_count; i++)
-        if (problem->tests[i].sample)
-            json_array_append_new(samples,
-                                  json_pack("{ss sb}", "name", problem->tests[i].name, "sample", true));
-    json_object_set_new(summary, "tests", samples);
-    json_object_set_new(summary, "checker", json_pack("{ss}", "kind", checker_names[problem->checker]));
-    json_object_del(summary, "include");
-    return summary;
-}
-
-json_t *problems_list(struct db *db, const struct page *page)
-{
-    json_t *rows = db_rows(db, SUMMARY "WHERE p.id > ? ORDER BY p.id LIMIT ?",
-                           page->cursor ? page->cursor : "", page->limit + 1);
-    return page_wrap(page, "problems", rows, "id");
+    return row_collect(db_query(db, SELECT_CURRENT "WHERE p.id > ? ORDER BY p.id LIMIT ?",
+                                page->cursor ? page->cursor : "", page->limit + 1),
+                       sizeof(struct revision), read_revision);
 }
 
 void problems_touch_ranking(struct db *db, int64_t submission)

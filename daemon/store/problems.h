@@ -1,19 +1,39 @@
-/* Problems and their revisions. A revision never changes, but for the machine class that measures it. */
+/* Problems and their revisions. Each change to a problem makes a new revision. A revision itself never
+ * changes, except for the class of machines that measures it. */
 #pragma once
 
 #include "daemon/store/store.h"
 
-/* Makes a new revision unless only the name differs. Returns the summary, with "created" and "changed". */
-json_t *problems_put(struct db *db, const char *id, const struct problem *problem);
-/* A revision that belongs to no problem. */
-int64_t problems_add_revision(struct db *db, const struct problem *problem);
+struct revision {
+    int64_t id;
+    const char *problem, *name; /* NULL for the tests of a single submission */
+    int64_t number, created_us;
+    const char *machine_class; /* NULL until a machine has taken a job of it */
+    enum metric rank_by;
+    const char *checker_language;
+    struct hash hash;        /* of its definition */
+    int64_t current;         /* the id of its problem's current revision, or else its own */
+    int64_t ranking_version; /* rises with every change to its problem's ranking */
+};
 
-/* These fail the transaction with ERROR_NOT_FOUND. */
-int64_t problems_current_revision(struct db *db, const char *id);
-struct problem *problems_load(struct store *store, struct db *db, int64_t revision);
-/* The summary and the definition; secret tests and the checker only `with_secrets`. */
-json_t *problems_describe(struct store *store, struct db *db, const char *id, bool with_secrets);
-json_t *problems_list(struct db *db, const struct page *page);
+struct problem_change {
+    bool created, changed;
+    int64_t revision;
+};
 
+/* Makes a new revision unless only the name differs. */
+struct problem_change problems_put(struct db *db, const char *id, const struct problem *problem);
+bool problems_exist(struct db *db, const char *id);
+/* The current revisions, as an array of struct revision. */
+GArray *problems_list(struct db *db, const struct page *page);
 /* Notes that a submission's place in its problem's ranking may have changed. */
 void problems_touch_ranking(struct db *db, int64_t submission);
+
+/* These three fail the transaction with ERROR_NOT_FOUND if there is none. */
+struct revision revisions_current(struct db *db, const char *problem);
+struct revision revisions_get(struct db *db, int64_t id);
+struct problem *revisions_load(struct store *store, struct db *db, int64_t id);
+
+/* Adds a revision that belongs to no problem. */
+int64_t revisions_insert(struct db *db, const struct problem *problem);
+void revisions_set_class(struct db *db, int64_t id, const char *machine_class);

@@ -1,11 +1,11 @@
 #include "daemon/store/ranking_cache.h"
 
-#include "daemon/rank/score.h"
+#include "daemon/rank/judging.h"
 #include "daemon/store/problems.h"
 
 enum { RANKINGS_KEPT = 4, STANDINGS_KEPT = 8 };
 
-struct board {
+struct problem_entries {
     int64_t version, revision;
     const char *machine_class; /* interned */
     GArray *entries;           /* sorted */
@@ -22,12 +22,12 @@ struct ranking_cache {
     GHashTable *by_problem, *contestants, *standings;
 };
 
-static void board_free(void *pointer)
+static void problem_entries_free(void *pointer)
 {
-    struct board *board = pointer;
-    g_array_unref(board->entries);
-    g_ptr_array_unref(board->rankings);
-    g_free(board);
+    struct problem_entries *known = pointer;
+    g_array_unref(known->entries);
+    g_ptr_array_unref(known->rankings);
+    g_free(known);
 }
 
 static void kept_standings_free(void *pointer)
@@ -41,7 +41,7 @@ static void kept_standings_free(void *pointer)
 struct ranking_cache *ranking_cache_new(void)
 {
     struct ranking_cache *cache = g_new0(struct ranking_cache, 1);
-    cache->by_problem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, board_free);
+    cache->by_problem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, problem_entries_free);
     cache->contestants = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     cache->standings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kept_standings_free);
     return cache;
@@ -70,7 +70,7 @@ const struct contestant *ranking_cache_contestant(const struct ranking_cache *ca
     return g_hash_table_lookup(cache->contestants, name);
 }
 
-static const struct contestant *enrol(struct ranking_cache *cache, const char *name)
+static const struct contestant *add_contestant(struct ranking_cache *cache, const char *name)
 {
     struct contestant *contestant = g_hash_table_lookup(cache->contestants, name);
     if (!contestant) {
@@ -83,29 +83,42 @@ static const struct contestant *enrol(struct ranking_cache *cache, const char *n
     return contestant;
 }
 
-/* Every submission of a contestant that has a score, oldest first. */
-#define ENTRIES                                                                                    \
+/* The accepted submissions of a problem that have a score. */
+#define SELECT_ENTRIES                                                                             \
     "SELECT s.id, j.id, s.created_us, j.value, j.low, j.reach, j.high, s.contestant, s.language, " \
-    "j.revision IS NOT ?2 OR j.machine_class IS NOT ?3 OR j.method IS NOT ?4, j.identity "         \
+    "j.revision, j.machine_class, j.method, j.identity "                                           \
     "FROM submissions s CROSS JOIN judgings j ON j.id = s.result "                                 \
     "WHERE s.problem = ?1 AND j.verdict = 'AC' AND j.value IS NOT NULL AND NOT s.disqualified "
 
-static void load(struct ranking_cache *cache, struct db *db, sqlite3_stmt *query, GArray *entries)
+static struct entry read_entry(struct ranking_cache *cache, const struct problem_entries *known,
+                               struct row *row)
+{
+    struct entry entry = {.copied_us = -1};
+    entry.submission = row_integer(row);
+    entry.judging = row_integer(row);
+    entry.created_us = row_integer(row);
+    entry.value = row_integer(row);
+    entry.interval.low = row_integer(row);
+    entry.interval.reach = row_integer(row);
+    entry.interval.high = row_integer(row);
+    entry.contestant = add_contestant(cache, row_peek_text(row));
+    entry.language = g_intern_string(row_peek_text(row));
+    struct judging judging = {.revision = row_integer(row)};
+    judging.machine_class = row_peek_text(row);
+    judging.method = row_integer(row);
+    entry.stale = judging_is_stale(&judging, known->revision, known->machine_class);
+    return entry;
+}
+
+/* The rows must be oldest first, and hold all the entries of each contestant that they have. */
+static void load(struct ranking_cache *cache, const struct problem_entries *known, struct row row,
+                 GArray *entries)
 {
     /* The index of the newest entry so far, plus one, by contestant and program. */
     g_autoptr(GHashTable) programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    while (db_next(db, query)) {
-        struct entry entry = {
-            db_column_count(query, 0),
-            db_column_count(query, 1),
-            db_column_count(query, 2),
-            db_column_count(query, 3),
-            {db_column_count(query, 4), db_column_count(query, 5), db_column_count(query, 6)},
-            enrol(cache, db_column_text(query, 7)),
-            g_intern_string(db_column_text(query, 8)),
-            -1,
-            db_column_count(query, 9)};
-        const char *identity = db_column_text(query, 10);
+    while (row_next(&row)) {
+        struct entry entry = read_entry(cache, known, &row);
+        const char *identity = row_peek_text(&row);
         if (!entry.stale && identity) {
             char *key = g_strdup_printf("%zx %.16s", entry.contestant->index, identity);
             guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(programs, key));
@@ -138,57 +151,52 @@ static GArray *merge(const GArray *old, GHashTable *changed, GArray *fresh, size
     return g_array_set_size(merged, count);
 }
 
-static void catch_up(struct ranking_cache *cache, struct db *db, const char *problem, struct board *board,
-                     int64_t version)
+static void catch_up(struct ranking_cache *cache, struct db *db, const char *problem,
+                     struct problem_entries *known, int64_t version)
 {
     g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) fresh = g_array_new(false, false, sizeof(struct entry));
-    if (board->version < 0) {
-        load(cache, db,
-             db_query(db, ENTRIES "ORDER BY s.id", problem, board->revision, board->machine_class,
-                      SCORE_METHOD),
-             fresh);
+    if (known->version < 0) {
+        load(cache, known, db_query(db, SELECT_ENTRIES "ORDER BY s.id", problem), fresh);
     } else {
-        sqlite3_stmt *query =
-            db_query(db, "SELECT contestant FROM submissions WHERE problem = ? AND changed > ?", problem,
-                     board->version);
-        while (db_next(db, query)) {
-            const struct contestant *contestant = enrol(cache, db_column_text(query, 0));
+        struct row row = db_query(db, "SELECT contestant FROM submissions WHERE problem = ? AND changed > ?",
+                                  problem, known->version);
+        while (row_next(&row)) {
+            const struct contestant *contestant = add_contestant(cache, row_peek_text(&row));
             if (g_hash_table_add(changed, (void *)contestant))
-                load(cache, db,
-                     db_query(db, ENTRIES "AND s.contestant = ?5 ORDER BY s.id", problem, board->revision,
-                              board->machine_class, SCORE_METHOD, (const char *)contestant->name),
+                load(cache, known,
+                     db_query(db, SELECT_ENTRIES "AND s.contestant = ?2 ORDER BY s.id", problem,
+                              (const char *)contestant->name),
                      fresh);
         }
     }
     if (!db_ok(db))
         return;
-    g_autoptr(GArray) old = board->entries;
-    board->entries = merge(old, changed, fresh, g_hash_table_size(cache->contestants));
-    board->version = version;
-    g_ptr_array_set_size(board->rankings, 0);
+    g_autoptr(GArray) old = known->entries;
+    known->entries = merge(old, changed, fresh, g_hash_table_size(cache->contestants));
+    known->version = version;
+    g_ptr_array_set_size(known->rankings, 0);
 }
 
-static struct board *current_board(struct ranking_cache *cache, struct db *db, const char *problem)
+static struct problem_entries *current_entries(struct ranking_cache *cache, struct db *db,
+                                               const char *problem)
 {
-    int64_t revision = problems_current_revision(db, problem);
-    json_auto_t *row = db_row(
-        db,
-        "SELECT version, machine_class FROM problems p JOIN revisions r ON r.id = revision WHERE p.id = ?",
-        problem);
-    if (!row)
+    struct revision current = revisions_current(db, problem);
+    if (!db_ok(db))
         return NULL;
-    const char *machine_class = g_intern_string(get_text(row, "machine_class"));
-    struct board *board = g_hash_table_lookup(cache->by_problem, problem);
-    if (!board || board->revision != revision || board->machine_class != machine_class) {
-        board = g_new(struct board, 1);
-        *board = (struct board){-1, revision, machine_class, g_array_new(false, false, sizeof(struct entry)),
-                                g_ptr_array_new_with_free_func((GDestroyNotify)ranking_unref)};
-        g_hash_table_insert(cache->by_problem, g_strdup(problem), board);
+    int64_t revision = current.id;
+    const char *machine_class = g_intern_string(current.machine_class);
+    struct problem_entries *known = g_hash_table_lookup(cache->by_problem, problem);
+    if (!known || known->revision != revision || known->machine_class != machine_class) {
+        known = g_new(struct problem_entries, 1);
+        *known = (struct problem_entries){-1, revision, machine_class,
+                                          g_array_new(false, false, sizeof(struct entry)),
+                                          g_ptr_array_new_with_free_func((GDestroyNotify)ranking_unref)};
+        g_hash_table_insert(cache->by_problem, g_strdup(problem), known);
     }
-    if (board->version != get_integer(row, "version"))
-        catch_up(cache, db, problem, board, get_integer(row, "version"));
-    return db_ok(db) ? board : NULL;
+    if (known->version != current.ranking_version)
+        catch_up(cache, db, problem, known, current.ranking_version);
+    return db_ok(db) ? known : NULL;
 }
 
 static gboolean has_filter(const void *ranking, const void *filter)
@@ -201,17 +209,17 @@ static gboolean has_filter(const void *ranking, const void *filter)
 struct ranking *ranking_cache_ranking(struct ranking_cache *cache, struct db *db, const char *problem,
                                       const struct ranking_filter *filter)
 {
-    struct board *board = current_board(cache, db, problem);
-    if (!board)
+    struct problem_entries *known = current_entries(cache, db, problem);
+    if (!known)
         return NULL;
     guint index = 0;
     struct ranking *ranking =
-        g_ptr_array_find_with_equal_func(board->rankings, filter, has_filter, &index)
-            ? g_ptr_array_steal_index(board->rankings, index)
-            : ranking_make(board->entries, filter, g_hash_table_size(cache->contestants));
-    if (board->rankings->len == RANKINGS_KEPT)
-        g_ptr_array_remove_index(board->rankings, 0);
-    g_ptr_array_add(board->rankings, ranking);
+        g_ptr_array_find_with_equal_func(known->rankings, filter, has_filter, &index)
+            ? g_ptr_array_steal_index(known->rankings, index)
+            : ranking_make(known->entries, filter, g_hash_table_size(cache->contestants));
+    if (known->rankings->len == RANKINGS_KEPT)
+        g_ptr_array_remove_index(known->rankings, 0);
+    g_ptr_array_add(known->rankings, ranking);
     return g_atomic_rc_box_acquire(ranking);
 }
 

@@ -1,5 +1,5 @@
-/* The accepted submissions of each problem, kept sorted in memory so that a ranking costs the same at any
- * size. A board catches up with the database when it is read, by loading the contestants who changed. */
+/* Keeps the accepted submissions of each problem sorted in memory, so that reading a ranking does not query
+ * them all. When a problem is read, the contestants whose results have changed since are loaded again. */
 #pragma once
 
 #include "daemon/rank/ranking.h"
@@ -8,8 +8,8 @@
 struct ranking_cache *ranking_cache_new(void);
 void ranking_cache_free(struct ranking_cache *cache);
 
-/* Lock before the transaction's first statement, so that no board is ahead of its snapshot. What the
- * functions below return stays valid after the lock is gone. */
+/* Take the lock before the transaction's first statement, so that the cache is never ahead of the
+ * transaction's snapshot. What the functions below return stays valid after the lock is released. */
 void ranking_cache_lock(struct ranking_cache *cache);
 void ranking_cache_unlock(struct ranking_cache *cache);
 
@@ -18,5 +18,5 @@ struct ranking *ranking_cache_ranking(struct ranking_cache *cache, struct db *db
                                       const struct ranking_filter *filter);
 /* `name` tells the contest and its filter apart from others, for the cache. */
 GArray *ranking_cache_standings(struct ranking_cache *cache, const char *name, GPtrArray *rankings);
-/* NULL for one that is on no board. */
+/* NULL for a name that is in no ranking. */
 const struct contestant *ranking_cache_contestant(const struct ranking_cache *cache, const char *name);

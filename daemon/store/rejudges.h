@@ -1,23 +1,18 @@
-/* Judging submissions again. Their earlier judgings are kept, and rank until the new ones are done. */
+/* The rows of rejudges. Each groups the judgings that one order of an admin made. */
 #pragma once
 
-#include "daemon/store/submissions.h"
+#include "daemon/store/store.h"
 
-/* Exactly one of the first four is set. */
-struct rejudge_order {
-    int64_t submission;
-    const char *problem, *contest;
-    const GArray *leaders; /* ids of submissions, to be measured side by side with `repeats` */
-    int64_t repeats;
-    bool stale_only;
-    const json_t *scope; /* how the order is shown */
-    const struct token *admin;
-    /* Whether any machine has the class. A problem whose class has gone is free to move. */
-    bool (*class_is_present)(const char *machine_class, void *data);
-    void *data;
+struct rejudge {
+    int64_t id;
+    const char *scope; /* the order as it was given, as JSON */
+    const char *by;
+    int64_t created_us;
+    int64_t total, unfinished; /* submissions */
 };
 
-/* Appends the new judgings to `tickets`, and returns the rejudge's id. */
-int64_t rejudges_add(struct db *db, const struct rejudge_order *order, GArray *tickets);
-json_t *rejudges_describe(struct db *db, int64_t id);
-json_t *rejudges_list(struct db *db, const struct page *page);
+int64_t rejudges_insert(struct db *db, const char *scope, const char *by);
+/* Fails the transaction with ERROR_NOT_FOUND if there is none. */
+struct rejudge rejudges_get(struct db *db, int64_t id);
+/* Of struct rejudge, newest first. */
+GArray *rejudges_list(struct db *db, const struct page *page);

@@ -1,30 +1,31 @@
-/* The rows of runs, and of the flags that they raise. */
+/* The rows of runs, and the output that is kept of some. */
 #pragma once
 
-#include "daemon/rank/result.h"
+#include "daemon/rank/run.h"
 #include "daemon/store/store.h"
 
-/* In the order in which they were made, without flags or streams. */
-GArray *runs_load(struct db *db, int64_t judging);
-/* Sets the run's id. */
-void runs_insert(struct db *db, int64_t judging, struct run *run);
-/* Records which runs the result of a judging rests on, and so which of their flags are open. */
-void runs_mark(struct db *db, int64_t judging, const GArray *runs, const struct result *result);
-/* Copies the kinds of its open flags into the judging. */
-void runs_summarise_flags(struct db *db, int64_t judging);
-/* Nothing rests on the judging's runs any more. */
-void runs_retire(struct db *db, int64_t judging);
+/* The id for the next run that is inserted. */
+int64_t runs_next_id(struct db *db);
+/* Stores the run under its id, with its streams but not its flags. */
+void runs_insert(struct db *db, int64_t judging, const struct run *run);
+/* Marks the runs with these ids as the judging's scored ones. */
+void runs_set_scored(struct db *db, int64_t judging, const GArray *ids);
+void runs_set_ruling(struct db *db, int64_t id, enum ruling ruling);
 
-struct run_filter {
-    int64_t judging;
-    int64_t test_index; /* or -1 */
-    bool with_secrets;  /* else only the runs of sample tests */
+/* Goes through a judging's runs with an id above `after`, in the order in which they were made:
+ *
+ *     for (struct row row = runs_select(db, judging, 0); runs_next(&row, &run); run_clear(&run))
+ *
+ * The runs come without their flags and streams. */
+struct row runs_select(struct db *db, int64_t judging, int64_t after);
+bool runs_next(struct row *row, struct run *ret_run);
+/* The newest runs of any judging that were long enough to judge the machine by, oldest first. */
+struct row runs_select_recent(struct db *db);
+int64_t runs_test_index(struct db *db, int64_t id);
+
+/* The start of what a run wrote. Both are NULL where nothing was kept. */
+struct run_streams {
+    GBytes *output, *errors;
 };
 
-/* As the API shows them. */
-json_t *runs_describe(struct store *store, struct db *db, const struct run_filter *filter,
-                      const struct page *page);
-/* What the newest runs saw of their machines, oldest first. */
-json_t *runs_recent_conditions(struct db *db);
-/* The start of what a run wrote, where that was kept; else NULL. */
-GBytes *runs_stream(struct db *db, int64_t run, bool errors);
+struct run_streams runs_streams(struct db *db, int64_t id, int64_t size_max);

@@ -1,6 +1,8 @@
 /* Running statements, and turning their rows into values. */
 #include "daemon/store/connection.h"
 
+#include "daemon/base/fields.h"
+
 #include <math.h>
 
 static int bind_value(sqlite3_stmt *query, int index, const struct db_value *value)
@@ -18,10 +20,10 @@ static int bind_value(sqlite3_stmt *query, int index, const struct db_value *val
     return sqlite3_bind_blob64(query, index, size ? bytes : "", size, SQLITE_STATIC);
 }
 
-sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *values)
+struct row db_bind(struct db *db, const char *sql, const struct db_value *values)
 {
     if (!db_ok(db))
-        return NULL;
+        return (struct row){db};
     sqlite3_stmt *query = g_hash_table_lookup(db->statements, sql);
     if (query)
         sqlite3_reset(query);
@@ -32,97 +34,95 @@ sqlite3_stmt *db_bind(struct db *db, const char *sql, const struct db_value *val
             query = NULL;
     if (!query)
         db_fail_sqlite(db);
-    return query;
+    return (struct row){db, query};
 }
 
-bool db_next(struct db *db, sqlite3_stmt *query)
+bool row_next(struct row *row)
 {
-    int status = db_ok(db) ? sqlite3_step(query) : SQLITE_DONE;
+    int status = db_ok(row->db) ? sqlite3_step(row->statement) : SQLITE_DONE;
     if (status != SQLITE_ROW && status != SQLITE_DONE)
-        db_fail_sqlite(db);
+        db_fail_sqlite(row->db);
+    row->column = 0;
     return status == SQLITE_ROW;
 }
 
-int64_t db_column_count(sqlite3_stmt *query, int column)
+static bool is_null(const struct row *row, int column)
 {
-    return sqlite3_column_type(query, column) == SQLITE_NULL ? -1 : sqlite3_column_int64(query, column);
+    return sqlite3_column_type(row->statement, column) == SQLITE_NULL;
 }
 
-double db_column_figure(sqlite3_stmt *query, int column)
+int64_t row_integer(struct row *row)
 {
-    return sqlite3_column_type(query, column) == SQLITE_NULL ? NAN : sqlite3_column_double(query, column);
+    int column = row->column++;
+    return is_null(row, column) ? -1 : sqlite3_column_int64(row->statement, column);
 }
 
-const char *db_column_text(sqlite3_stmt *query, int column)
+double row_real(struct row *row)
 {
-    return (const char *)sqlite3_column_text(query, column);
+    int column = row->column++;
+    return is_null(row, column) ? NAN : sqlite3_column_double(row->statement, column);
 }
 
-GBytes *db_column_bytes(sqlite3_stmt *query, int column)
+const char *row_peek_text(struct row *row)
 {
-    const void *bytes = sqlite3_column_blob(query, column);
-    return g_bytes_new(bytes, (size_t)sqlite3_column_bytes(query, column));
+    return (const char *)sqlite3_column_text(row->statement, row->column++);
 }
 
-static json_t *column_to_json(sqlite3_stmt *query, int column, const char *kind)
+const char *db_keep_text(struct db *db, const char *text)
 {
-    switch (sqlite3_column_type(query, column)) {
-    case SQLITE_NULL:
-        return json_null();
-    case SQLITE_FLOAT:
-        return json_real(sqlite3_column_double(query, column));
-    case SQLITE_INTEGER:
-        if (g_str_equal(kind, ":bool"))
-            return json_boolean(sqlite3_column_int(query, column));
-        return (g_str_equal(kind, ":time") ? json_time
-                                           : json_integer_or_null)(sqlite3_column_int64(query, column));
-    default:
-        break;
+    return text ? g_string_chunk_insert(db->texts, text) : NULL;
+}
+
+const char *row_text(struct row *row)
+{
+    return db_keep_text(row->db, row_peek_text(row));
+}
+
+GBytes *row_bytes(struct row *row)
+{
+    int column = row->column++;
+    if (is_null(row, column))
+        return NULL;
+    const void *content = sqlite3_column_blob(row->statement, column);
+    GBytes *bytes = g_bytes_new(content, (size_t)sqlite3_column_bytes(row->statement, column));
+    g_ptr_array_add(row->db->bytes, bytes);
+    return bytes;
+}
+
+int row_choice(struct row *row, const char *const *choices)
+{
+    const char *text = row_peek_text(row);
+    return text ? choice_parse("", text, choices, NULL) : -1;
+}
+
+GArray *row_collect(struct row row, size_t size, void (*read)(struct row *row, void *ret_record))
+{
+    GArray *records = g_array_new(false, true, (guint)size);
+    g_ptr_array_add(row.db->arrays, records);
+    while (row_next(&row)) {
+        g_array_set_size(records, records->len + 1);
+        read(&row, records->data + size * (records->len - 1));
     }
-    const char *text = sqlite3_column_blob(query, column);
-    size_t size = (size_t)sqlite3_column_bytes(query, column);
-    g_autoptr(GBytes) bytes = g_bytes_new_static(text, size);
-    return g_str_equal(kind, ":json") ? json_loadb(text, size, JSON_ALLOW_NUL, NULL) : json_bytes(bytes);
+    return records;
 }
 
-static json_t *db_columns(sqlite3_stmt *query)
+void row_read_id(struct row *row, void *ret_id)
 {
-    json_t *row = json_object();
-    for (int i = 0; i < sqlite3_column_count(query); i++) {
-        const char *name = sqlite3_column_name(query, i);
-        size_t length = strcspn(name, ":");
-        json_object_setn_new_nocheck(row, name, length, column_to_json(query, i, name + length));
-    }
-    return row;
+    *(int64_t *)ret_id = row_integer(row);
 }
 
-int64_t db_finish(struct db *db, sqlite3_stmt *query)
+int64_t row_finish(struct row row)
 {
-    while (db_next(db, query))
+    while (row_next(&row))
         continue;
-    return db_ok(db) ? sqlite3_changes64(db->handle) : 0;
+    return db_ok(row.db) ? sqlite3_changes64(row.db->handle) : 0;
 }
 
-int64_t db_first_count(struct db *db, sqlite3_stmt *query)
+int64_t row_first_integer(struct row row)
 {
-    int64_t count = db_next(db, query) ? db_column_count(query, 0) : -1;
-    sqlite3_reset(query);
-    return count;
-}
-
-json_t *db_first_row(struct db *db, sqlite3_stmt *query)
-{
-    json_t *row = db_next(db, query) ? db_columns(query) : NULL;
-    sqlite3_reset(query);
-    return row;
-}
-
-json_t *db_all_rows(struct db *db, sqlite3_stmt *query)
-{
-    json_t *rows = json_array();
-    while (db_next(db, query))
-        json_array_append_new(rows, db_columns(query));
-    return rows;
+    int64_t value = row_next(&row) ? row_integer(&row) : -1;
+    sqlite3_reset(row.statement);
+    return value;
 }
 
 int64_t db_inserted_id(const struct db *db)
@@ -136,15 +136,4 @@ int64_t page_position(struct db *db, const struct page *page, int64_t start)
     if (page->cursor && !g_ascii_string_to_signed(page->cursor, 10, 0, INT64_MAX / 2, &position, NULL))
         db_fail(db, ERROR_INVALID, "cursor: is not a next_cursor of this list");
     return position;
-}
-
-json_t *page_wrap(const struct page *page, const char *name, json_t *rows, const char *key)
-{
-    json_t *cursor = NULL;
-    if (json_array_remove(rows, (size_t)page->limit) == 0) {
-        const json_t *last = json_array_get(rows, (size_t)page->limit - 1);
-        cursor = get_text(last, key) ? json_string(get_text(last, key))
-                                     : json_sprintf("%" PRId64, get_integer(last, key));
-    }
-    return json_pack("{so so?}", name, rows, "next_cursor", cursor);
 }

@@ -3,6 +3,12 @@
 #include "daemon/store/ranking_cache.h"
 #include "daemon/store/tokens.h"
 
+static char *read_setting(struct db *db, const char *name)
+{
+    struct row row = db_query(db, "SELECT value FROM settings WHERE name = ?", name);
+    return row_next(&row) ? g_strdup(row_text(&row)) : NULL;
+}
+
 struct store *store_open(GError **error)
 {
     struct database *database =
@@ -15,10 +21,9 @@ struct store *store_open(GError **error)
     store->tokens = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     store->problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)problem_unref);
     struct db *db = db_read(database);
-    json_auto_t *row = db_row(db, "SELECT json_group_object(name, value) AS \"settings:json\" FROM settings");
-    store->settings = json_incref(json_object_get(row, "settings"));
-    tokens_load(store, db);
-    if (!db_end(db, error))
+    store->instance = read_setting(db, "instance");
+    store->callback_secret = read_setting(db, "callback_secret");
+    if (!db_end(db, error) || !tokens_reload(store, error))
         g_clear_pointer(&store, store_close);
     return store;
 }
@@ -28,7 +33,8 @@ void store_close(struct store *store)
     ranking_cache_free(store->rankings);
     g_hash_table_unref(store->tokens);
     g_hash_table_unref(store->problems);
-    json_decref(store->settings);
+    g_free(store->instance);
+    g_free(store->callback_secret);
     database_close(store->database);
     g_free(store);
 }
@@ -41,22 +47,25 @@ int store_snapshot(struct store *store, GError **error)
     return file_reopen(file.fd, error);
 }
 
-json_t *snapshot_list_blobs(const char *path, GError **error)
+GPtrArray *snapshot_list_blobs(const char *path, GError **error)
 {
     struct database *database = database_open(path, error);
     if (!database)
         return NULL;
     struct db *db = db_read(database);
-    json_t *rows = db_end_with(db, db_rows(db, "SELECT DISTINCT hash FROM revision_blobs"), error);
+    g_autoptr(GPtrArray) hashes = g_ptr_array_new_with_free_func(g_free);
+    for (struct row row = db_query(db, "SELECT DISTINCT hash FROM revision_blobs"); row_next(&row);)
+        g_ptr_array_add(hashes, g_strdup(row_peek_text(&row)));
+    bool listed = db_end(db, error);
     database_close(database);
-    return rows;
+    return listed ? g_steal_pointer(&hashes) : NULL;
 }
 
-/* In doubt, it is. */
+/* If the database cannot be read, the blob is taken to be in use, so that it is not removed. */
 static bool is_referred_to(const char *hex, void *store)
 {
     struct db *db = db_read(((struct store *)store)->database);
-    bool found = db_count(db, "SELECT 1 FROM revision_blobs WHERE hash = ?", hex) > 0;
+    bool found = db_get_integer(db, "SELECT 1 FROM revision_blobs WHERE hash = ?", hex) > 0;
     return !db_end(db, NULL) || found;
 }
 

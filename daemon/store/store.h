@@ -9,7 +9,8 @@
 
 struct store {
     struct database *database;
-    json_t *settings;
+    char *instance;        /* tells this database from others on a shared broker */
+    char *callback_secret; /* signs callbacks, unless the configuration has one */
     struct ranking_cache *rankings;
 
     GMutex lock;          /* over the rest */
@@ -22,7 +23,7 @@ void store_close(struct store *store);
 
 /* A consistent copy of the database, as a file that vanishes when it is closed. */
 int store_snapshot(struct store *store, GError **error);
-/* The blobs that such a copy refers to, each as {hash}. */
-json_t *snapshot_list_blobs(const char *path, GError **error);
+/* The hashes of the blobs that such a copy refers to. */
+GPtrArray *snapshot_list_blobs(const char *path, GError **error);
 /* Removes the blobs that nothing refers to, unless they were used within `grace_s`. */
 void store_sweep(struct store *store, int64_t grace_s);

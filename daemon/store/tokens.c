@@ -1,24 +1,32 @@
 #include "daemon/store/tokens.h"
 
-#include "daemon/base/fields.h"
-
 const char *const role_names[] = {"submitter", "grader", "admin", "worker", NULL};
 
-#define RECORD                                                                                          \
-    "SELECT id, name, role, created_us AS \"created_at:time\", revoked_us AS \"revoked_at:time\" FROM " \
-    "tokens "
+#define SELECT_TOKENS "SELECT id, role, name, created_us, revoked_us, hash FROM tokens "
 
-void tokens_load(struct store *store, struct db *db)
+static void read_token(struct row *row, void *ret_token)
 {
+    struct token *token = ret_token;
+    token->id = row_integer(row);
+    token->role = row_choice(row, role_names);
+    g_strlcpy(token->name, row_peek_text(row), sizeof token->name);
+    token->created_us = row_integer(row);
+    token->revoked_us = row_integer(row);
+}
+
+bool tokens_reload(struct store *store, GError **error)
+{
+    struct db *db = db_read(store->database);
+    /* The snapshot begins at the first statement, under the lock, so the last to reload sees every change. */
+    g_mutex_lock(&store->lock);
     g_hash_table_remove_all(store->tokens);
-    sqlite3_stmt *query = db_query(db, "SELECT hash, id, role, name FROM tokens WHERE revoked_us IS NULL");
-    while (db_next(db, query)) {
+    for (struct row row = db_query(db, SELECT_TOKENS "WHERE revoked_us IS NULL"); row_next(&row);) {
         struct token *token = g_new(struct token, 1);
-        token->id = db_column_count(query, 1);
-        token->role = (enum role)choice_parse("role", db_column_text(query, 2), role_names, db_error(db));
-        g_strlcpy(token->name, db_column_text(query, 3), sizeof token->name);
-        g_hash_table_insert(store->tokens, g_strdup(db_column_text(query, 0)), token);
+        read_token(&row, token);
+        g_hash_table_insert(store->tokens, g_strdup(row_peek_text(&row)), token);
     }
+    g_mutex_unlock(&store->lock);
+    return db_end(db, error);
 }
 
 bool tokens_find(struct store *store, const char *secret, struct token *ret_token)
@@ -32,40 +40,33 @@ bool tokens_find(struct store *store, const char *secret, struct token *ret_toke
     return token != NULL;
 }
 
-/* Commits, and makes the change take effect. */
-static json_t *commit(struct store *store, struct db *db, json_t *record, GError **error)
+static struct token first_token(struct row row)
 {
-    if (!db_end_with(db, record, error))
-        return NULL;
-    /* The snapshot begins under the lock, so the last to load sees every change. */
-    db = db_read(store->database);
-    g_mutex_lock(&store->lock);
-    tokens_load(store, db);
-    g_mutex_unlock(&store->lock);
-    return db_end_with(db, record, error);
+    struct token token = {.id = -1};
+    if (row_next(&row))
+        read_token(&row, &token);
+    return token;
 }
 
-json_t *tokens_add(struct store *store, const char *secret, const char *name, enum role role, GError **error)
+struct token tokens_insert(struct db *db, const char *secret, const char *name, enum role role)
 {
     struct hash hash = hash_text(secret);
-    struct db *db = db_write(store->database);
     db_run(db, "INSERT OR IGNORE INTO tokens (hash, name, role, created_us) VALUES (?, ?, ?, ?)", hash.hex,
            name, role_names[role], g_get_real_time());
-    return commit(store, db, db_row(db, RECORD "WHERE hash = ?", hash.hex), error);
+    return first_token(db_query(db, SELECT_TOKENS "WHERE hash = ?", hash.hex));
 }
 
-json_t *tokens_revoke(struct store *store, int64_t id, GError **error)
+struct token tokens_revoke(struct db *db, int64_t id)
 {
-    struct db *db = db_write(store->database);
     if (!db_run(db, "UPDATE tokens SET revoked_us = ifnull(revoked_us, ?) WHERE id = ?", g_get_real_time(),
                 id))
         db_fail(db, ERROR_NOT_FOUND, "there is no token %" PRId64, id);
-    return commit(store, db, db_row(db, RECORD "WHERE id = ?", id), error);
+    return first_token(db_query(db, SELECT_TOKENS "WHERE id = ?", id));
 }
 
-json_t *tokens_list(struct db *db, const struct page *page)
+GArray *tokens_list(struct db *db, const struct page *page)
 {
-    json_t *rows =
-        db_rows(db, RECORD "WHERE id > ? ORDER BY id LIMIT ?", page_position(db, page, 0), page->limit + 1);
-    return page_wrap(page, "tokens", rows, "id");
+    return row_collect(db_query(db, SELECT_TOKENS "WHERE id > ? ORDER BY id LIMIT ?",
+                                page_position(db, page, 0), page->limit + 1),
+                       sizeof(struct token), read_token);
 }

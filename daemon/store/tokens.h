@@ -12,12 +12,16 @@ struct token {
     int64_t id;
     enum role role;
     char name[TOKEN_NAME_MAX + 1];
+    int64_t created_us, revoked_us;
 };
 
-void tokens_load(struct store *store, struct db *db);
-/* Does not touch the database. */
+/* Reads the tokens that are not revoked into memory. Call it after a change to them is committed. */
+bool tokens_reload(struct store *store, GError **error);
+/* Looks only in memory. */
 bool tokens_find(struct store *store, const char *secret, struct token *ret_token);
-/* Returns the token's record. A secret that is known already, even if revoked, stays as it is. */
-json_t *tokens_add(struct store *store, const char *secret, const char *name, enum role role, GError **error);
-json_t *tokens_revoke(struct store *store, int64_t id, GError **error);
-json_t *tokens_list(struct db *db, const struct page *page);
+
+/* A secret that is known already, even if it is revoked, stays as it is. */
+struct token tokens_insert(struct db *db, const char *secret, const char *name, enum role role);
+struct token tokens_revoke(struct db *db, int64_t id);
+/* Of struct token. */
+GArray *tokens_list(struct db *db, const struct page *page);

@@ -2,7 +2,7 @@
 
 bool workers_is_drained(struct db *db, const char *name)
 {
-    return db_count(db, "SELECT 1 FROM drained_workers WHERE name = ?", name) > 0;
+    return db_get_integer(db, "SELECT 1 FROM drained_workers WHERE name = ?", name) > 0;
 }
 
 void workers_set_drained(struct db *db, const char *name, bool drained)

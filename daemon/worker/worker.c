@@ -4,7 +4,7 @@
 
 #include "daemon/base/log.h"
 #include "daemon/judge/local_judging.h"
-#include "daemon/judge/toolchain.h"
+#include "daemon/queue/report.h"
 #include "daemon/queue/wire.h"
 #include "daemon/worker/blob_cache.h"
 
@@ -14,15 +14,15 @@ struct worker {
     const struct worker_setup *setup;
     struct blob_cache *cache;
     GAsyncQueue *contexts; /* the idle ones */
-    json_t *languages;
+    struct abilities abilities;
     int slots;
     atomic_bool refused;
     atomic_int threads_at_work;
     /* One request for a job at a time, so that jobs go round the workers. */
     GMutex fetching;
 
-    GMutex lock;        /* over the rest */
-    json_t *assignment; /* the coordinator's last reply, or NULL while it cannot be reached */
+    GMutex lock;                         /* over the rest */
+    struct worker_assignment assignment; /* the coordinator's last reply; zeroed while it cannot be reached */
     GPtrArray *held;
     int64_t reference_cycles, reference_serial;
 };
@@ -32,21 +32,20 @@ static bool is_stopping(const struct worker *worker)
     return *worker->setup->stopping || worker->refused;
 }
 
-static json_t *current_assignment(struct worker *worker)
+static struct worker_assignment current_assignment(struct worker *worker)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    return json_incref(worker->assignment);
+    return worker->assignment;
 }
 
 static struct broker_message *fetch(struct worker *worker)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->fetching);
-    json_auto_t *assignment = current_assignment(worker);
+    struct worker_assignment assignment = current_assignment(worker);
     if (is_stopping(worker))
         return NULL;
-    if (get_bool(assignment, "active"))
-        return broker_fetch(worker->setup->broker, get_text(assignment, "instance"),
-                            get_text(assignment, "pool"), get_integer(assignment, "lease_ms"));
+    if (assignment.active)
+        return broker_fetch(worker->setup->broker, assignment.instance, assignment.pool, assignment.lease_ms);
     g_usleep(NAP_US);
     return NULL;
 }
@@ -101,7 +100,7 @@ static bool do_job(struct worker *worker, struct client *client, struct core_con
         return true;
     log_event("job_returned", "{ss}", "error", error->message);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    g_clear_pointer(&worker->assignment, json_decref);
+    worker->assignment = (struct worker_assignment){0};
     return false;
 }
 
@@ -144,19 +143,18 @@ static void *watch_drift(void *pointer)
 {
     struct worker *worker = pointer;
     for (int64_t last_us = 0; !is_stopping(worker); g_usleep(NAP_US)) {
-        json_auto_t *assignment = current_assignment(worker);
-        if (!assignment || (last_us && g_get_monotonic_time() - last_us <
-                                           get_integer(assignment, "reference_s") * G_USEC_PER_SEC))
+        struct worker_assignment assignment = current_assignment(worker);
+        if (!assignment.pool[0] ||
+            (last_us && g_get_monotonic_time() - last_us < assignment.reference_s * G_USEC_PER_SEC))
             continue;
         struct core_context *context = g_async_queue_pop(worker->contexts);
         g_autoptr(LocalJudging) reference = local_judging_of_reference(worker->setup->judge, 1, NULL);
-        while (reference && !local_judging_is_done(reference))
-            local_judging_step(reference, context);
+        if (reference)
+            local_judging_finish(reference, context);
         g_async_queue_push(worker->contexts, context);
         last_us = g_get_monotonic_time();
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-        worker->reference_cycles =
-            reference && reference->result.has_score ? reference->result.score.cycles : 0;
+        worker->reference_cycles = reference ? MAX(local_judging_result(reference)->score.cycles, 0) : 0;
         worker->reference_serial = g_get_real_time();
     }
     return NULL;
@@ -164,15 +162,16 @@ static void *watch_drift(void *pointer)
 
 static json_t *compose_report(struct worker *worker, bool leaving)
 {
-    json_t *held = json_array(), *host = judge_describe(worker->setup->judge);
+    const struct judge *judge = worker->setup->judge;
+    g_autoptr(GArray) held = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     for (guint i = 0; i < worker->held->len; i++) {
         broker_message_in_progress(worker->held->pdata[i]);
-        json_array_append_new(held, json_integer(broker_message_ticket(worker->held->pdata[i])));
+        g_array_append_vals(held, &(int64_t){broker_message_ticket(worker->held->pdata[i])}, 1);
     }
-    return json_pack("{so sO si so sI sI sb}", "host", host, "languages", worker->languages, "slots",
-                     worker->slots, "held", held, "reference_cycles", (json_int_t)worker->reference_cycles,
-                     "reference_serial", (json_int_t)worker->reference_serial, "leaving", leaving);
+    return worker_report_to_json(&(struct worker_report){
+        worker->abilities, judge->cycles_source, judge->cores.measuring, worker->slots, held,
+        worker->reference_cycles, worker->reference_serial, leaving});
 }
 
 /* Returns the time until the next report is due. */
@@ -180,15 +179,15 @@ static int64_t report(struct worker *worker, struct client *client, bool leaving
 {
     g_autofree char *path = g_strconcat("/v1/workers/", worker->setup->name, NULL);
     json_auto_t *body = compose_report(worker, leaving);
-    json_t *assignment =
+    json_auto_t *reply =
         client_call(client, &(struct call){"PUT", path, .json = body, .timeout_s = CALL_S}, error);
+    struct worker_assignment assignment = worker_assignment_from_json(reply);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
-    if (assignment && get_bool(assignment, "active") != get_bool(worker->assignment, "active"))
-        log_event(get_bool(assignment, "active") ? "worker_active" : "worker_drained", "{ss}", "worker",
+    if (reply && assignment.active != worker->assignment.active)
+        log_event(assignment.active ? "worker_active" : "worker_drained", "{ss}", "worker",
                   worker->setup->name);
-    json_decref(worker->assignment);
     worker->assignment = assignment;
-    return assignment ? MIN(get_integer(assignment, "lease_ms") * 1000 / 4, REPORT_MAX_US) : 2L * NAP_US;
+    return reply ? MIN(assignment.lease_ms * 1000 / 4, REPORT_MAX_US) : 2L * NAP_US;
 }
 
 static bool keep_reporting(struct worker *worker, GError **error)
@@ -232,7 +231,7 @@ bool worker_run(const struct worker_setup *setup, GError **error)
     struct worker worker = {setup,
                             blob_cache_new(judge, setup->server, setup->token),
                             g_async_queue_new_full(core_context_free),
-                            toolchains_offered(judge),
+                            abilities_of_judge(judge),
                             THREADS_PER_CORE * CPU_COUNT(&judge->cores.measuring),
                             .held = g_ptr_array_new()};
     for_each_cpu(core, &judge->cores.measuring) {
@@ -248,8 +247,7 @@ bool worker_run(const struct worker_setup *setup, GError **error)
         g_thread_join(threads->pdata[i]);
     g_async_queue_unref(worker.contexts);
     g_ptr_array_unref(worker.held);
-    json_decref(worker.assignment);
-    json_decref(worker.languages);
+    abilities_clear(&worker.abilities);
     blob_cache_free(worker.cache);
     return accepted;
 }

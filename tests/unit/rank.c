@@ -1,32 +1,9 @@
 /* Evidence, replacing, scores and ties. Every run here is a SYNTHETIC record. */
 #include "daemon/rank/evidence.h"
 #include "daemon/rank/ranking.h"
-#include "daemon/rank/result.h"
-#include "tests/unit/unit.h"
-
-#include <math.h>
-
-enum { MILLION = 1000000 };
+#include "tests/unit/synthetic.h"
 
 static struct baseline baseline;
-static struct test only_test = {.name = "only"};
-static const struct problem problem = {.stop_on_failure = true, .test_count = 1, .tests = &only_test};
-static const struct plan_rules rules = {&problem, .repeats = 5, .retry_budget_ns = INT64_MAX};
-
-/* 100 ms at 3 GHz on a quiet machine. */
-static struct run quiet(void)
-{
-    struct run run = run_blank();
-    run.test_index = run.preempted_ns = run.steal_ns = run.migrations = run.throttle_events =
-        run.kernel_cycles = run.ended_us = 0;
-    run.task_clock_ns = run.cpu_ns = run.wall_ns = 100L * MILLION;
-    run.cycles = 300L * MILLION;
-    run.avg_ghz = run.start_ghz = 3;
-    run.issue_width = 6;
-    run.memory_latency_ns = 100;
-    run.peak_memory_bytes = 1 << 19;
-    return run;
-}
 
 static int learn(void **state)
 {
@@ -45,13 +22,6 @@ static void assert_flag(struct run run, enum flag_kind kind, enum conditions con
         assert_int_equal(run.flags[each].raised, each == kind);
     assert_int_equal(run.conditions, conditions);
 }
-
-#define with(changes)             \
-    ({                            \
-        struct run run = quiet(); \
-        changes;                  \
-        run;                      \
-    })
 
 static void each_disturbance_has_its_flag(void **state)
 {
@@ -97,16 +67,14 @@ struct judged {
 /* Makes the runs that the plan asks for, from these in turn. */
 static struct judged judge(const struct run *samples, size_t count)
 {
-    g_autoptr(GArray) runs = run_array_new();
-    for (;;) {
-        struct run run = samples[runs->len % count];
-        run.repeat = runs->len;
+    g_autoptr(JudgingState) state = synthetic_state(1, 5, &(struct config){.retry_budget_ms = 3600000});
+    guint made = 0;
+    while (state->judging.status != STATUS_DONE) {
+        struct run run = samples[made++ % count];
         evidence_assess(&baseline, &run);
-        g_array_append_val(runs, run);
-        g_auto(Result) result = result_of_runs(&rules, runs);
-        if (result.status == STATUS_DONE)
-            return (struct judged){result.verdict, runs->len, result.score};
+        take_run(state, run);
     }
+    return (struct judged){state->judging.verdict, made, state->judging.score};
 }
 
 #define judge_these(...) \

@@ -1,0 +1,12 @@
+/* What a token may see of a submission. Which routes it may use is in the route tables. */
+#pragma once
+
+#include "daemon/store/submissions.h"
+#include "daemon/store/tokens.h"
+
+/* Graders and admins see secret tests, and every submission. */
+bool token_sees_secrets(const struct token *viewer);
+/* Whether it may see what the sender wrote: the source, and the input and output of a Judge0 submission. */
+bool token_sees_source(const struct token *viewer, const struct submission *submission);
+/* Reads a submission. One that the viewer may not see fails the transaction as if it were not there. */
+struct submission submission_for_viewer(struct db *db, int64_t id, const struct token *viewer);

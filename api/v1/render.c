@@ -1,0 +1,94 @@
+#include "api/v1/render.h"
+
+#include "daemon/store/judgings.h"
+#include "daemon/store/runs.h"
+
+enum { STREAMS_SHOWN_BYTES = 65536 };
+
+json_t *render_host(struct judge *judge)
+{
+    const struct launcher_hello *hello = &judge->sandbox.hello;
+    json_t *counters = json_object();
+    for (enum event event = 0; event < EVENT_COUNT; event++) {
+        bool available = judge_counts(judge, event);
+        json_object_set_new(counters, event_name(event),
+                            json_pack("{sb ss?}", "available", available, "reason",
+                                      available ? NULL : event_proof_text(hello->events.proof[event])));
+    }
+    return json_object_of(
+        {"machine", json_text(judge->machine)}, {"machine_class", json_text(judge->machine_class)},
+        {"cpu", json_text(hello->model.name)},
+        {"virtual_machine", json_boolean(hello->model.virtual_machine)},
+        {"cycles_source", json_text(cycles_source_names[judge->cycles_source])},
+        {"cores", cpu_set_to_json(&judge->cores.measuring)},
+        {"service_cores", cpu_set_to_json(&judge->cores.service)},
+        {"isolated", json_boolean(judge->cores.isolated)}, {"shared", json_boolean(judge->cores.shared)},
+        {"siblings_empty", json_boolean(judge->cores.siblings_empty)},
+        {"probing", json_boolean(hello->probing)}, {"cgroup_version", json_integer(hello->cgroup_version)},
+        {"counters", counters}, {"metrics", choice_set_to_json(judge_metrics(judge), metric_names)},
+        {"baseline",
+         json_object_of({"avg_ghz", json_real_or_null(judge_usual(judge, SIGNAL_AVG_GHZ))},
+                        {"issue_width", json_real_or_null(judge_usual(judge, SIGNAL_ISSUE_WIDTH))},
+                        {"memory_latency_ns", json_real_or_null(judge_usual(judge, SIGNAL_MEMORY_NS))})});
+}
+
+json_t *render_host_checks(const GPtrArray *checks)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < checks->len; i++) {
+        const struct host_check *check = checks->pdata[i];
+        json_array_append_new(list, json_object_of({"check", json_text(check->name)},
+                                                   {"status", json_text(check_status_names[check->status])},
+                                                   {"detail", json_text(check->detail)},
+                                                   {"remedy", json_text(check->remedy)}));
+    }
+    return list;
+}
+
+enum status shown_status(const struct judging *judging, const struct queue_status *queue)
+{
+    return judging->status == STATUS_QUEUED && queue->started ? STATUS_RUNNING : judging->status;
+}
+
+json_t *render_decision(const struct review *review)
+{
+    return json_object_of({"decision", json_text(review->decision)}, {"note", json_text(review->note)},
+                          {"by", json_text(review->by)}, {"at", json_time(review->created_us)});
+}
+
+static json_t *render_run(struct db *db, int64_t judging, const struct run *run, const struct test *test)
+{
+    struct run_streams streams = runs_streams(db, run->id, STREAMS_SHOWN_BYTES);
+    json_t *json =
+        json_object_of({"id", json_integer(run->id)}, {"test", json_text(test->name)},
+                       {"sample", json_boolean(test->sample)}, {"scored", json_boolean(run->scored)},
+                       {"ruling", json_choice(run->ruling, ruling_names)});
+    json_object_update_new(json, run_columns_to_json(run));
+    json_object_del(json, "ended_us");
+    json_object_update_new(
+        json,
+        json_object_of({"ended_at", json_time(run->ended_us)},
+                       {"flags", choice_set_to_json(flags_of_run(db, judging, run->id), flag_kind_names)},
+                       {"output", streams.output ? json_bytes(streams.output) : json_null()},
+                       {"errors", streams.errors ? json_bytes(streams.errors) : json_null()}));
+    return json;
+}
+
+json_t *render_runs(struct store *store, struct db *db, int64_t judging, const struct run_filter *filter,
+                    const struct page *page)
+{
+    g_autoptr(Problem) problem = revisions_load(store, db, judgings_get(db, judging).revision);
+    json_t *rows = json_array();
+    struct run run;
+    for (struct row row = runs_select(db, judging, page_position(db, page, 0));
+         (int64_t)json_array_size(rows) <= page->limit && runs_next(&row, &run); run_clear(&run)) {
+        const struct test *test = &problem->tests[run.test_index];
+        /* A checker's message is for graders, even on a sample. */
+        if (!filter->with_secrets)
+            g_clear_pointer(&run.checker_message, g_free);
+        if ((filter->with_secrets || test->sample) &&
+            (filter->test_index < 0 || filter->test_index == run.test_index))
+            json_array_append_new(rows, render_run(db, judging, &run, test));
+    }
+    return rows;
+}

@@ -1,0 +1,25 @@
+/* The JSON of records that more than one file of handlers shows. schema/openapi.yaml describes it. */
+#pragma once
+
+#include "api/http/request.h"
+#include "daemon/judge/host_checks.h"
+#include "daemon/store/flags.h"
+
+/* The cores, counters and baseline of a machine. */
+json_t *render_host(struct judge *judge);
+json_t *render_host_checks(const GPtrArray *checks);
+
+/* A judging's status as users see it: one that a machine has taken is running, before its first step is
+ * stored. */
+enum status shown_status(const struct judging *judging, const struct queue_status *queue);
+
+json_t *render_decision(const struct review *review);
+
+struct run_filter {
+    int64_t test_index; /* or -1 for all */
+    bool with_secrets;  /* else only the runs of sample tests */
+};
+
+/* Gives up to page->limit + 1 of a judging's runs. */
+json_t *render_runs(struct store *store, struct db *db, int64_t judging, const struct run_filter *filter,
+                    const struct page *page);

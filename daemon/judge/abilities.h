@@ -1,0 +1,26 @@
+/* What a machine can judge, and what a judging needs of one. */
+#pragma once
+
+#include "daemon/judge/toolchain.h"
+
+/* The texts are interned, and NULL where anything will do. */
+struct need {
+    const char *machine_class, *language, *toolchain, *checker_language;
+    enum metric metric;
+};
+
+struct abilities {
+    const char *machine_class; /* interned */
+    unsigned metrics;          /* a set of 1 << enum metric */
+    GPtrArray *toolchains;     /* those that passed their self-test */
+    GPtrArray *languages;      /* what a worker's toolchains point to; NULL for this machine's */
+};
+
+/* Runs the self-tests that have not been run yet. */
+struct abilities abilities_of_judge(struct judge *judge);
+void abilities_clear(struct abilities *abilities);
+
+/* The toolchain for a language id, or NULL. */
+const struct toolchain *abilities_toolchain(const struct abilities *abilities, const char *language);
+/* Does not compare the toolchain's version. */
+bool abilities_meet(const struct abilities *abilities, const struct need *need);

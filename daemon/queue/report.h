@@ -1,0 +1,37 @@
+/* The report that a worker sends every second or so, and the coordinator's reply, to and from JSON. */
+#pragma once
+
+#include "daemon/judge/abilities.h"
+
+struct worker_report {
+    struct abilities abilities;
+    enum cycles_source cycles_source;
+    cpu_set_t cores;                            /* the measuring ones */
+    int64_t slots;                              /* the number of jobs that it takes at once */
+    GArray *held;                               /* of int64_t: the tickets that it is working on */
+    int64_t reference_cycles, reference_serial; /* its latest run of the reference program, or 0 */
+    bool leaving;
+};
+
+json_t *worker_report_to_json(const struct worker_report *report);
+/* Clear the report afterwards, even after a failure. */
+bool worker_report_from_json(json_t *json, struct worker_report *report, GError **error);
+void worker_report_clear(struct worker_report *report);
+typedef struct worker_report WorkerReport;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkerReport, worker_report_clear)
+
+/* Where the worker finds its tickets, and whether it is to take any. */
+struct worker_assignment {
+    char instance[33], pool[17];
+    bool active;
+    int64_t lease_ms, reference_s;
+};
+
+json_t *worker_assignment_to_json(const struct worker_assignment *assignment);
+struct worker_assignment worker_assignment_from_json(const json_t *json);
+
+/* Equal for machines that can do the same jobs with the same toolchains. */
+struct hash abilities_hash(const struct abilities *abilities);
+/* The API shows a language in this form too. */
+json_t *toolchain_to_json(const struct toolchain *toolchain);
+json_t *cpu_set_to_json(const cpu_set_t *set);

@@ -1,0 +1,102 @@
+#include "daemon/rank/history.h"
+
+#include "counters/clock.h"
+
+#include <math.h>
+
+/* A longer wait before a run was the queue's doing, and is not charged to the retry budget. */
+#define WAIT_CHARGED_MAX_NS NS_PER_S
+
+struct history history_new(struct problem *problem, int64_t repeats)
+{
+    return (struct history){problem_ref(problem), repeats, g_new0(struct test_history, problem->test_count),
+                            .last_ended_us = -1};
+}
+
+void history_clear(struct history *history)
+{
+    for (size_t i = 0; i < history->problem->test_count; i++) {
+        struct test_history *test = &history->tests[i];
+        if (test->failure)
+            g_free(test->failure->reason);
+        g_free(test->failure);
+        g_clear_pointer(&test->samples, g_array_unref);
+    }
+    g_free(history->tests);
+    problem_unref(history->problem);
+}
+
+/* Keeps the quietest runs, and of equally quiet ones the earliest. The figure plays no part in the choice. */
+static void add_sample(const struct history *history, struct test_history *test, const struct run *run)
+{
+    bool estimated = run->cycles_source == CYCLES_ESTIMATED;
+    struct sample sample = {run->id,
+                            run_metric(run, history->problem->rank_by),
+                            run->cycles,
+                            run->instructions,
+                            run->task_clock_ns,
+                            run->peak_memory_bytes,
+                            run->avg_ghz,
+                            run->noise,
+                            run->smt_share,
+                            estimated,
+                            !estimated && isnan(run->memory_latency_ns)};
+    if (!test->samples)
+        test->samples = g_array_new(false, false, sizeof sample);
+    guint place = test->samples->len;
+    while (place > 0 && g_array_index(test->samples, struct sample, place - 1).noise > sample.noise)
+        place--;
+    g_array_insert_val(test->samples, place, sample);
+    g_array_set_size(test->samples, (guint)MIN(test->samples->len, history->repeats));
+}
+
+static void add_passed_run(const struct history *history, struct test_history *test, const struct run *run)
+{
+    bool usable = run->ruling == RULING_NONE && run_metric(run, history->problem->rank_by) >= 0;
+    /* A voided run keeps its place among the repeats. One that is to be rerun gives it up. */
+    bool counted = usable || run->ruling == RULING_VOID;
+    test->passed++;
+    test->counted += counted;
+    test->quiet += counted && (!usable || run->conditions != CONDITIONS_DISTURBED);
+    test->broken += !usable && run->ruling == RULING_NONE;
+    if (usable)
+        add_sample(history, test, run);
+}
+
+static void add_failed_run(struct test_history *test, const struct run *run)
+{
+    if (run->ruling != RULING_NONE || test->failure)
+        return;
+    if (run->verdict == VERDICT_TLE && run->conditions == CONDITIONS_DISTURBED &&
+        test->excused < EXCUSES_MAX) {
+        test->excused++;
+        return;
+    }
+    test->failure = g_new(struct failure, 1);
+    *test->failure = (struct failure){run->id, run->verdict, run->cause, g_strdup(run->reason)};
+}
+
+static void add_timing(struct history *history, const struct run *run)
+{
+    if (run->repeat == 0)
+        history->longest_first_run_ns = MAX(history->longest_first_run_ns, run->task_clock_ns);
+    history->last_round_ns = (run->repeat == history->last_round ? history->last_round_ns : 0) + run->wall_ns;
+    history->last_round = run->repeat;
+    if (run->repeat >= history->repeats && history->last_ended_us >= 0) {
+        int64_t since_us = CLAMP(run->ended_us - history->last_ended_us, 0, G_TIME_SPAN_DAY);
+        history->retry_spent_ns +=
+            CLAMP(since_us * NS_PER_US, run->wall_ns, run->wall_ns + WAIT_CHARGED_MAX_NS);
+    }
+    history->last_ended_us = run->ended_us;
+}
+
+void history_add(struct history *history, const struct run *run)
+{
+    struct test_history *test = &history->tests[run->test_index];
+    test->made++;
+    if (run->verdict == VERDICT_AC)
+        add_passed_run(history, test, run);
+    else
+        add_failed_run(test, run);
+    add_timing(history, run);
+}

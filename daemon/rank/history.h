@@ -1,0 +1,50 @@
+/* A running summary of a judging's runs. It holds all that planning and scoring need to know of them, so a
+ * step adds its own runs and never reads the earlier ones. Its size is bounded by the tests and repeats. */
+#pragma once
+
+#include "daemon/rank/run.h"
+
+/* A test is forgiven this many disturbed TLEs, and this many runs whose counters failed. */
+enum { EXCUSES_MAX = 2 };
+
+/* The figures of a run that can go into a score. */
+struct sample {
+    int64_t run; /* its id */
+    int64_t value, cycles, instructions, task_clock_ns, peak_memory_bytes;
+    double avg_ghz, noise, smt_share;
+    bool estimated, bare_metal;
+};
+
+/* The run that failed a test. */
+struct failure {
+    int64_t run; /* its id */
+    enum verdict verdict;
+    enum cause cause;
+    char *reason;
+};
+
+struct test_history {
+    int64_t made;            /* runs of any kind */
+    int64_t passed;          /* those with the right output */
+    int64_t counted;         /* those that take the place of a repeat */
+    int64_t quiet;           /* the counted ones that were not disturbed */
+    int64_t excused;         /* disturbed TLEs that were tried again */
+    int64_t broken;          /* passed runs whose counters failed */
+    struct failure *failure; /* or NULL */
+    GArray *samples; /* of struct sample: the quietest runs, at most as many as the repeats; or NULL */
+};
+
+struct history {
+    struct problem *problem;
+    int64_t repeats;
+    struct test_history *tests;
+    int64_t longest_first_run_ns;      /* the longest task-clock of the first pass */
+    int64_t last_round, last_round_ns; /* the number of the latest round of repeats, and its wall time */
+    int64_t last_ended_us;             /* -1 before the first run */
+    int64_t retry_spent_ns;            /* on runs beyond the repeats, and on the waits before them */
+};
+
+struct history history_new(struct problem *problem, int64_t repeats);
+void history_clear(struct history *history);
+/* Runs must be added in the order in which they were made. */
+void history_add(struct history *history, const struct run *run);

@@ -1,0 +1,69 @@
+#include "daemon/rank/review.h"
+
+/* About the most that a disturbed run is off by. */
+#define DISTURBANCE_MAX 0.15
+
+const char *const decision_names[] = {"accept", "rerun", "void", NULL};
+const char *const flag_state_names[] = {"accepted", "rerun", "voided", "open", "replaced", "pending", NULL};
+
+enum flag_state decision_flag_state(enum decision decision)
+{
+    return decision == DECISION_RERUN ? FLAG_RERUN : decision == DECISION_VOID ? FLAG_VOIDED : FLAG_ACCEPTED;
+}
+
+enum ruling decision_ruling(enum decision decision)
+{
+    return decision == DECISION_RERUN ? RULING_RERUN : decision == DECISION_VOID ? RULING_VOID : RULING_NONE;
+}
+
+static bool result_rests_on(const struct flag_record *flag, const struct judging_state *state,
+                            const GArray *scored)
+{
+    const struct score *score = &state->judging.score;
+    if (flag->kind == FLAG_UNSTABLE)
+        return score->unstable.raised && flag->run == score->least_stable_run;
+    /* Of the verdicts against a submission, a disturbance can explain only a time limit. */
+    const struct failure *failure = judging_failure(state);
+    if (failure && failure->run == flag->run)
+        return failure->verdict == VERDICT_TLE && flag->kind != FLAG_KERNEL_HEAVY;
+    return run_ids_contain(scored, flag->run);
+}
+
+enum flag_state flag_state_for(const struct flag_record *flag, const struct judging_state *state,
+                               const GArray *scored, bool ranked)
+{
+    if (flag->state < FLAG_OPEN)
+        return flag->state;
+    return ranked && result_rests_on(flag, state, scored) ? FLAG_OPEN : FLAG_REPLACED;
+}
+
+static bool has_close_rival(const struct ranking *ranking, const struct placing *placing)
+{
+    size_t index = (size_t)(placing - placing_at(ranking, 0));
+    double distance = DISTURBANCE_MAX * (double)placing->value;
+    return (index > 0 && (double)(placing->value - placing[-1].value) < distance) ||
+           (index + 1 < ranking->placings->len && (double)(placing[1].value - placing->value) < distance);
+}
+
+void review_case_weigh(struct review_case *item, const struct ranking *ranking, const struct placing *best)
+{
+    bool ranked = best && best->judging == item->judging;
+    /* These two flags put no bound on how far off the score is. */
+    bool unbounded = item->open_flags & (1U << FLAG_KERNEL_HEAVY | 1U << FLAG_UNSTABLE);
+    item->rank = ranked ? best->rank : -1;
+    if (ranked)
+        item->could_change_rank = has_close_rival(ranking, best) || (unbounded && ranking->placings->len > 1);
+    else /* Lifting a time limit could put the contestant into the ranking. */
+        item->could_change_rank = !best && item->verdict != VERDICT_AC;
+}
+
+int review_case_compare(const void *a, const void *b)
+{
+    const struct review_case *first = a, *second = b;
+    if (first->could_change_rank != second->could_change_rank)
+        return first->could_change_rank ? -1 : 1;
+    /* As an unsigned number, a rank of -1 comes last. */
+    if (first->rank != second->rank)
+        return (uint64_t)first->rank < (uint64_t)second->rank ? -1 : 1;
+    return (first->judging > second->judging) - (first->judging < second->judging);
+}

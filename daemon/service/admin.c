@@ -1,0 +1,58 @@
+/* Changes to contests and tokens, and deleting. */
+#include "daemon/service/service.h"
+
+#include "daemon/base/log.h"
+
+static void check_contest(struct db *db, const struct contest *contest)
+{
+    if (contest->end_us <= contest->start_us)
+        db_fail(db, ERROR_INVALID, "end: must be after start");
+    if (contest->freeze_us >= 0 &&
+        (contest->freeze_us < contest->start_us || contest->freeze_us > contest->end_us))
+        db_fail(db, ERROR_INVALID, "freeze: must lie between start and end");
+    if (contest->thaw_us >= 0 && (contest->freeze_us < 0 || contest->thaw_us < contest->freeze_us))
+        db_fail(db, ERROR_INVALID, "thaw: must come after a freeze");
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; contest->problems[i]; i++) {
+        if (!problems_exist(db, contest->problems[i]))
+            db_fail(db, ERROR_INVALID, "problems[%zu]: is not the id of a problem", i);
+        else if (!g_hash_table_add(seen, (char *)contest->problems[i]))
+            db_fail(db, ERROR_INVALID, "problems[%zu]: '%s' is there twice", i, contest->problems[i]);
+    }
+}
+
+bool service_put_contest(struct service *service, const struct contest *contest, const char *by,
+                         bool *ret_created, GError **error)
+{
+    struct db *db = db_write(service->store->database);
+    check_contest(db, contest);
+    *ret_created = contests_put(db, contest);
+    if (!db_end(db, error))
+        return false;
+    log_event("contest_stored", "{ss ss}", "contest", contest->id, "by", by);
+    return true;
+}
+
+bool service_add_token(struct service *service, const char *secret, const char *name, enum role role,
+                       struct token *ret_token, GError **error)
+{
+    struct db *db = db_write(service->store->database);
+    *ret_token = tokens_insert(db, secret, name, role);
+    return db_end(db, error) && tokens_reload(service->store, error);
+}
+
+bool service_revoke_token(struct service *service, int64_t id, struct token *ret_token, GError **error)
+{
+    struct db *db = db_write(service->store->database);
+    *ret_token = tokens_revoke(db, id);
+    return db_end(db, error) && tokens_reload(service->store, error);
+}
+
+bool service_delete_submission(struct service *service, int64_t id, GError **error)
+{
+    struct db *db = db_write(service->store->database);
+    if (!submissions_is_done(db, id))
+        db_fail(db, ERROR_MALFORMED, "submission cannot be deleted because it is not finished");
+    submissions_delete(db, id);
+    return db_end(db, error);
+}

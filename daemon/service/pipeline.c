@@ -1,0 +1,309 @@
+#include "daemon/service/pipeline.h"
+
+#include "counters/clock.h"
+#include "daemon/base/log.h"
+#include "daemon/store/callbacks.h"
+#include "daemon/store/flags.h"
+#include "daemon/store/judgings.h"
+#include "daemon/store/problems.h"
+#include "daemon/store/runs.h"
+
+static struct task task_at(const GArray *unfinished, guint index)
+{
+    const struct unfinished_judging *judging = &g_array_index(unfinished, struct unfinished_judging, index);
+    return (struct task){judging->id,
+                         judging->contestant,
+                         {judging->machine_class, judging->language, judging->toolchain,
+                          judging->checker_language, judging->rank_by},
+                         judging_priority(judging->kind, judging->status)};
+}
+
+/* TASK_NONE for a judging that has finished. */
+static struct task task_of(struct db *db, int64_t judging)
+{
+    const GArray *unfinished = judging < 0 ? NULL : judgings_unfinished(db, judging);
+    return unfinished && unfinished->len > 0 ? task_at(unfinished, 0) : TASK_NONE;
+}
+
+struct pipeline *pipeline_new(const struct config *config, struct store *store, GError **error)
+{
+    struct pipeline *pipeline = g_new(struct pipeline, 1);
+    *pipeline = (struct pipeline){config, store, queue_new(), state_cache_new()};
+    struct db *db = db_read(store->database);
+    const GArray *unfinished = judgings_unfinished(db, -1);
+    for (guint i = 0; i < unfinished->len; i++) {
+        struct task task = task_at(unfinished, i);
+        queue_add(pipeline->queue, &task);
+    }
+    if (!db_end(db, error))
+        g_clear_pointer(&pipeline, pipeline_free);
+    return pipeline;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+    state_cache_free(pipeline->states);
+    queue_free(pipeline->queue);
+    g_free(pipeline);
+}
+
+/* Gives each flag the state that it has under the judging's result. Without a state, nothing rests on the
+ * judging's runs any more. */
+static void update_flags(struct db *db, int64_t judging, const struct judging_state *state,
+                         const GArray *scored, bool ranked)
+{
+    const GArray *flags = flags_of_judging(db, judging);
+    for (guint i = 0; i < flags->len; i++) {
+        const struct flag_record *flag = &g_array_index(flags, struct flag_record, i);
+        enum flag_state now = flag_state_for(flag, state, scored, ranked);
+        if (now != flag->state)
+            flags_set_state(db, flag->id, now);
+    }
+    if (flags->len > 0)
+        pipeline_summarise_flags(db, judging);
+}
+
+static void close_flags(struct db *db, int64_t judging)
+{
+    update_flags(db, judging, NULL, NULL, false);
+}
+
+void pipeline_summarise_flags(struct db *db, int64_t judging)
+{
+    const GArray *flags = flags_of_judging(db, judging);
+    unsigned open = 0;
+    for (guint i = 0; i < flags->len; i++) {
+        const struct flag_record *flag = &g_array_index(flags, struct flag_record, i);
+        open |= (unsigned)(flag->state == FLAG_OPEN) << flag->kind;
+    }
+    judgings_set_open_flags(db, judging, open);
+}
+
+/* If a grader had reopened the old judging, it stays the submission's result until the new one has finished.
+ */
+static void supersede(struct db *db, int64_t id)
+{
+    struct judging old = judgings_get(db, id);
+    if (old.status >= STATUS_DONE)
+        return;
+    old.status = STATUS_SUPERSEDED;
+    judgings_update(db, &old, NULL);
+    close_flags(db, id);
+}
+
+struct task pipeline_add(struct db *db, const struct judging *judging)
+{
+    int64_t current = submissions_get(db, judging->submission).judging;
+    if (current >= 0)
+        supersede(db, current);
+    int64_t id = judgings_insert(db, judging);
+    submissions_set_judging(db, judging->submission, id);
+    return task_of(db, id);
+}
+
+static bool is_unfinished(const struct judging *judging)
+{
+    return judging->id >= 0 && judging->status < STATUS_DONE;
+}
+
+/* NULL if the judging has finished, or must first be adapted to the claimant. */
+static struct job *read_job(struct store *store, struct db *db, const struct judging *judging,
+                            const struct claimant *claimant)
+{
+    struct revision revision = revisions_get(db, judging->revision);
+    if (revision.current != revision.id || g_strcmp0(revision.machine_class, claimant->machine_class) != 0 ||
+        !judging_can_continue_on(judging, claimant->machine_class, claimant->toolchain))
+        return NULL;
+    g_autoptr(Problem) problem = revisions_load(store, db, revision.id);
+    g_autoptr(Program) program = submissions_program(db, judging->submission);
+    if (!problem || !program)
+        return NULL;
+    struct job *job = g_new(struct job, 1);
+    *job = (struct job){judging->id,
+                        judging->step,
+                        revision.id,
+                        revision.hash,
+                        problem_ref(problem),
+                        problem_complete_program(problem, program),
+                        .attempts = judgings_next_attempts(db, judging->id, problem)};
+    return job;
+}
+
+/* The first machine to take a job of a revision decides its class. A judging starts again if its problem has
+ * changed, or if the problem is the claimant's to measure and the earlier runs do not compare with its own.
+ */
+static struct task adapt(struct db *db, int64_t id, const struct claimant *claimant)
+{
+    struct judging old = judgings_get(db, id);
+    if (!is_unfinished(&old))
+        return TASK_NONE;
+    struct revision current = revisions_get(db, revisions_get(db, old.revision).current);
+    bool claimants = !current.machine_class || claimant->sole ||
+                     g_str_equal(current.machine_class, claimant->machine_class);
+    if (claimants)
+        revisions_set_class(db, current.id, claimant->machine_class);
+    if (old.revision == current.id &&
+        (!claimants || judging_can_continue_on(&old, claimant->machine_class, claimant->toolchain)))
+        return task_of(db, id);
+    struct judging fresh = judging_new(old.submission, current.id, old.kind);
+    fresh.rejudge = old.rejudge;
+    fresh.repeats = old.repeats;
+    return pipeline_add(db, &fresh);
+}
+
+struct job *pipeline_claim(struct pipeline *pipeline, int64_t judging, const struct claimant *claimant,
+                           struct task *ret_task, GError **error)
+{
+    struct store *store = pipeline->store;
+    *ret_task = TASK_NONE;
+    /* Most claims only read. One that finds no job adapts the judging, and looks once more. */
+    for (bool adapted = false;; adapted = true) {
+        struct db *db = db_read(store->database);
+        struct judging record = judgings_get(db, judging);
+        g_autoptr(Job) job = is_unfinished(&record) ? read_job(store, db, &record, claimant) : NULL;
+        if (!db_end(db, error))
+            return NULL;
+        if (job || !is_unfinished(&record) || adapted)
+            return g_steal_pointer(&job);
+        db = db_write(store->database);
+        *ret_task = adapt(db, judging, claimant);
+        if (!db_end(db, error))
+            return NULL;
+    }
+}
+
+/* Builds the state from every stored run. Returns NULL if the transaction has failed. */
+static struct judging_state *load_state(struct pipeline *pipeline, struct db *db,
+                                        const struct judging *judging)
+{
+    g_autoptr(Problem) problem = revisions_load(pipeline->store, db, judging->revision);
+    if (!problem)
+        return NULL;
+    struct judging_state *state = judging_state_new(judging, problem, pipeline->config);
+    struct run run;
+    for (struct row row = runs_select(db, judging->id, 0); runs_next(&row, &run); run_clear(&run))
+        history_add(&state->history, &run);
+    return state;
+}
+
+/* Records which runs the submission's result rests on, and so which flags are open. */
+static void store_result(struct db *db, const struct judging_state *state,
+                         const struct submission *submission)
+{
+    const struct judging *judging = &state->judging;
+    g_autoptr(GArray) scored = judging_scored_runs(state);
+    runs_set_scored(db, judging->id, scored);
+    if (judging->score.unstable.raised)
+        flags_insert(db, judging->id, judging->score.least_stable_run, FLAG_UNSTABLE,
+                     &judging->score.unstable);
+    update_flags(db, judging->id, state, scored, submission->problem != NULL);
+    problems_touch_ranking(db, submission->id);
+}
+
+static struct progress store_state(struct db *db, const struct judging_state *state)
+{
+    const struct judging *judging = &state->judging;
+    struct submission submission = submissions_get(db, judging->submission);
+    bool done = judging->status == STATUS_DONE;
+    judgings_update(db, judging, state->plan.next);
+    if (done || submission.result == judging->id)
+        store_result(db, state, &submission);
+    if (!done) {
+        struct task task = task_of(db, judging->id);
+        task.delay_us = state->plan.wait_ns / NS_PER_US;
+        return (struct progress){task, -1};
+    }
+    if (submission.result >= 0 && submission.result != judging->id)
+        close_flags(db, submission.result);
+    submissions_set_result(db, submission.id, judging->id);
+    if (submission.callback_url)
+        callbacks_insert(db, submission.id);
+    return (struct progress){TASK_NONE, submission.id, judging->verdict};
+}
+
+static void store_outcome(struct db *db, const struct judging *before, const struct outcome *outcome)
+{
+    if (!before->toolchain)
+        judgings_set_compile_output(db, before->id, outcome->compile_output);
+    for (guint i = 0; !outcome->compile_failure && i < outcome->runs->len; i++) {
+        const struct run *run = run_at(outcome->runs, i);
+        runs_insert(db, before->id, run);
+        for (enum flag_kind kind = 0; kind < FLAG_KIND_COUNT; kind++)
+            if (run->flags[kind].raised)
+                flags_insert(db, before->id, run->id, kind, &run->flags[kind]);
+    }
+}
+
+static void number_runs(struct db *db, GArray *runs)
+{
+    int64_t first = runs_next_id(db);
+    for (guint i = 0; i < runs->len; i++)
+        run_at(runs, i)->id = first + i;
+}
+
+static struct progress store_transition(struct db *db, enum transition transition,
+                                        const struct judging *before, const struct judging_state *state,
+                                        const struct outcome *outcome)
+{
+    struct progress progress = PROGRESS_NONE;
+    if (transition == TRANSITION_ADVANCED) {
+        if (!outcome->fault)
+            store_outcome(db, before, outcome);
+        return store_state(db, state);
+    }
+    progress.task = task_of(db, before->id);
+    if (transition == TRANSITION_RETRY) {
+        judgings_set_faults(db, &state->judging);
+        progress.task.delay_us = state->plan.wait_ns / NS_PER_US;
+    }
+    return progress;
+}
+
+bool pipeline_commit(struct pipeline *pipeline, const struct outcome *outcome, struct task *ret_task,
+                     GError **error)
+{
+    if (outcome->fault) {
+        pipeline->faults++;
+        log_event("step_failed", "{sI ss}", "judging", (json_int_t)outcome->judging, "fault", outcome->fault);
+    }
+    struct db *db = db_write(pipeline->store->database);
+    struct judging before = judgings_get(db, outcome->judging);
+    g_autoptr(JudgingState) state = state_cache_take(pipeline->states, outcome->judging, before.step);
+    if (!is_unfinished(&before))
+        g_clear_pointer(&state, judging_state_free);
+    else if (!state)
+        state = load_state(pipeline, db, &before);
+    number_runs(db, outcome->runs);
+    enum transition transition = state ? judging_advance(state, outcome, db_error(db)) : TRANSITION_IGNORED;
+    struct progress progress = store_transition(db, transition, &before, state, outcome);
+    if (!db_end(db, error))
+        return false;
+    if (transition == TRANSITION_ADVANCED)
+        pipeline->runs += outcome->runs->len;
+    /* Only a state that is committed may be kept. */
+    if (state && is_unfinished(&state->judging))
+        state_cache_put(pipeline->states, g_steal_pointer(&state));
+    pipeline_announce(pipeline, &progress);
+    *ret_task = progress.task;
+    return true;
+}
+
+struct progress pipeline_reconsider(struct pipeline *pipeline, struct db *db, int64_t judging)
+{
+    struct judging record = judgings_get(db, judging);
+    g_autoptr(JudgingState) state = load_state(pipeline, db, &record);
+    if (!state)
+        return PROGRESS_NONE;
+    judging_reconsider(state);
+    return store_state(db, state);
+}
+
+void pipeline_announce(struct pipeline *pipeline, const struct progress *progress)
+{
+    if (progress->finished < 0)
+        return;
+    pipeline->verdicts[progress->verdict]++;
+    pipeline->on_finished(progress->finished, pipeline->data);
+    log_event("judged", "{sI ss}", "submission", (json_int_t)progress->finished, "verdict",
+              verdict_names[progress->verdict]);
+}

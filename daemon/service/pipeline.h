@@ -1,0 +1,64 @@
+/* Moves judgings along. It hands out their steps as jobs, gives each outcome to the state machine in
+ * daemon/rank/judging.h, and stores what follows from it. The local executors and the remote workers both go
+ * through here. */
+#pragma once
+
+#include "daemon/judge/job.h"
+#include "daemon/queue/queue.h"
+#include "daemon/service/state_cache.h"
+#include "daemon/store/store.h"
+
+#include <stdatomic.h>
+
+struct pipeline {
+    const struct config *config;
+    struct store *store;
+    struct queue *queue;
+    struct state_cache *states;
+    atomic_bool stopping;
+
+    /* Called on any thread, once a submission's result is committed. */
+    void (*on_finished)(int64_t submission, void *data);
+    void *data;
+
+    /* Counted since start-up. */
+    atomic_int_fast64_t runs, faults, verdicts[VERDICT_JE + 1];
+};
+
+/* Fills the queue with the judgings that are unfinished in the store. */
+struct pipeline *pipeline_new(const struct config *config, struct store *store, GError **error);
+void pipeline_free(struct pipeline *pipeline);
+
+/* Stores a new judging as its submission's current one, and supersedes one that is still under way. Queue
+ * the task once the transaction is committed. */
+struct task pipeline_add(struct db *db, const struct judging *judging);
+
+/* The machine that asks for a step. */
+struct claimant {
+    const char *machine_class, *toolchain;
+    bool sole; /* no other machine judges, so a problem moves to this one's class */
+};
+
+/* Returns the judging's next step. Returns NULL if there is none for this machine, and then `ret_task` is
+ * what must be queued instead. */
+struct job *pipeline_claim(struct pipeline *pipeline, int64_t judging, const struct claimant *claimant,
+                           struct task *ret_task, GError **error);
+/* Commits a step's outcome, unless that step is over. `ret_task` is what remains of the judging. */
+bool pipeline_commit(struct pipeline *pipeline, const struct outcome *outcome, struct task *ret_task,
+                     GError **error);
+
+/* What is left to do once a change to a judging is committed. */
+struct progress {
+    struct task task;     /* to be queued */
+    int64_t finished;     /* the submission that now has its result, or -1 */
+    enum verdict verdict; /* that result */
+};
+
+#define PROGRESS_NONE ((struct progress){TASK_NONE, -1})
+
+/* Derives a judging's result again, after a grader has ruled on one of its runs. */
+struct progress pipeline_reconsider(struct pipeline *pipeline, struct db *db, int64_t judging);
+/* Tells the waiting requests, the callbacks and the log about a committed result. */
+void pipeline_announce(struct pipeline *pipeline, const struct progress *progress);
+/* Copies the kinds of a judging's open flags into its row, after their states have changed. */
+void pipeline_summarise_flags(struct db *db, int64_t judging);

@@ -1,0 +1,100 @@
+/* Chooses the submissions that a rejudge is for, and gives each a new judging. */
+#include "daemon/store/rejudges.h"
+
+#include "daemon/base/log.h"
+#include "daemon/service/rankings.h"
+#include "daemon/service/service.h"
+#include "daemon/store/judgings.h"
+
+enum { LEADERS_MAX = 1000 };
+
+static bool class_is_present(struct service *service, const char *machine_class)
+{
+    return service->fleet
+               ? fleet_can_do(service->fleet, &(struct need){.machine_class = g_intern_string(machine_class)})
+               : g_str_equal(machine_class, service->judge->machine_class);
+}
+
+static void choose_from_problem(struct service *service, struct db *db, const char *problem,
+                                const struct contest *contest, bool stale_only, GArray *chosen)
+{
+    struct revision revision = revisions_current(db, problem);
+    /* A problem whose class of machines has gone is free to move to another. */
+    if (revision.machine_class && !class_is_present(service, revision.machine_class))
+        revisions_set_class(db, revision.id, revision.machine_class = NULL);
+    const GArray *ids = submissions_between(db, problem, contest ? contest->start_us : 0,
+                                            contest ? contest->end_us : INT64_MAX);
+    for (guint i = 0; i < ids->len; i++) {
+        int64_t id = g_array_index(ids, int64_t, i);
+        struct judging judging =
+            stale_only ? judgings_get(db, submissions_get(db, id).judging) : (struct judging){0};
+        if (!stale_only || judging_is_stale(&judging, revision.id, revision.machine_class))
+            g_array_append_val(chosen, id);
+    }
+}
+
+static void choose(struct service *service, struct db *db, const struct rejudge_request *request,
+                   GArray *chosen)
+{
+    if (request->problem) {
+        choose_from_problem(service, db, request->problem, NULL, request->stale_only, chosen);
+    } else if (request->contest) {
+        struct contest contest = contests_get(db, request->contest);
+        for (const char *const *problem = contest.problems; *problem; problem++)
+            choose_from_problem(service, db, *problem, &contest, request->stale_only, chosen);
+    } else {
+        g_array_append_val(chosen, request->submission);
+    }
+}
+
+/* Leaders are chosen by rank, so that a tie is not cut in two. */
+static bool choose_leaders(struct store *store, const struct rejudge_request *request, GArray *chosen,
+                           GError **error)
+{
+    struct db *db = db_read(store->database);
+    g_auto(RankingView) view = rankings_of_problem(store, db, request->problem,
+                                                   &(struct ranking_query){request->contest, .as_of_us = -1});
+    for (guint i = 0; view.ranking && i < MIN(view.ranking->placings->len, LEADERS_MAX); i++)
+        if (placing_at(view.ranking, i)->rank <= request->leaders)
+            g_array_append_val(chosen, placing_at(view.ranking, i)->submission);
+    return db_end(db, error);
+}
+
+static struct task judge_again(struct db *db, const struct rejudge_request *request, int64_t rejudge,
+                               int64_t id)
+{
+    struct submission submission = submissions_get(db, id);
+    int64_t revision = revisions_get(db, judgings_get(db, submission.judging).revision).current;
+    /* One that still waits for its first result keeps its place among the live ones. */
+    struct judging judging = judging_new(id, revision,
+                                         request->leaders        ? JUDGING_FINAL
+                                         : submission.result < 0 ? JUDGING_LIVE
+                                                                 : JUDGING_REJUDGE);
+    judging.rejudge = rejudge;
+    judging.repeats = request->leaders ? request->repeats : -1;
+    return pipeline_add(db, &judging);
+}
+
+int64_t service_rejudge(struct service *service, const struct rejudge_request *request, GError **error)
+{
+    g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(int64_t)),
+                      tasks = g_array_new(false, false, sizeof(struct task));
+    if ((request->leaders && !choose_leaders(service->store, request, chosen, error)) ||
+        !service_is_ready(service, error))
+        return -1;
+    struct db *db = db_write(service->store->database);
+    if (!request->leaders)
+        choose(service, db, request, chosen);
+    int64_t id = rejudges_insert(db, request->scope, request->by);
+    for (guint i = 0; i < chosen->len; i++) {
+        struct task task = judge_again(db, request, id, g_array_index(chosen, int64_t, i));
+        g_array_append_val(tasks, task);
+    }
+    if (!db_end(db, error))
+        return -1;
+    for (guint i = 0; i < tasks->len; i++)
+        queue_add(service->pipeline->queue, &g_array_index(tasks, struct task, i));
+    log_event("rejudge_started", "{sI so ss sI}", "id", (json_int_t)id, "scope",
+              json_loads(request->scope, 0, NULL), "by", request->by, "total", (json_int_t)tasks->len);
+    return id;
+}
