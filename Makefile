@@ -17,7 +17,7 @@ LINKING = $(LDFLAGS) -Wl,-z,relro,-z,now -Wl,--as-needed
 DAEMON_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lnats -lm -pthread
 
 objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(1))
-BOX_SOURCES := $(wildcard counters/*.c) $(filter-out sandbox/client.c,$(wildcard sandbox/*.c))
+BOX_SOURCES := $(wildcard counters/*.c) $(filter-out sandbox/client.c sandbox/ubsan.c,$(wildcard sandbox/*.c))
 CORE_SOURCES := $(wildcard counters/*.c daemon/*/*.c) sandbox/client.c sandbox/protocol.c
 API_SOURCES := $(filter-out api/cli/main.c,$(wildcard api/*/*.c))
 LIBRARY := $(BUILD)/libcyclejudge.a
@@ -34,7 +34,7 @@ $(BUILD)/obj/%.o: %.c Makefile
 
 $(BUILD)/box/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(BOX_SANITIZE) -MMD -c -o $@ $<
 
 $(LIBRARY): $(call objects,$(CORE_SOURCES) $(API_SOURCES),obj)
 	rm -f $@ && $(AR) qcs $@ $^
@@ -43,8 +43,8 @@ $(BUILD)/cyclejudge: $(BUILD)/obj/api/cli/main.o $(LIBRARY)
 	$(CC) $(SANITIZE) $(LINKING) -o $@ $^ $(DAEMON_LIBS)
 
 # Static, because every box is a fork of it and pays for each of its mappings.
-$(BUILD)/cyclejudge-box: $(call objects,$(BOX_SOURCES),box)
-	$(CC) $(LINKING) -static -o $@ $^ -lseccomp -lm
+$(BUILD)/cyclejudge-box: $(call objects,$(BOX_SOURCES) $(if $(BOX_SANITIZE),sandbox/ubsan.c),box)
+	$(CC) $(BOX_SANITIZE) $(LINKING) -static -o $@ $^ -lseccomp -lm
 
 # Files that are compiled into the program.
 $(BUILD)/obj/daemon/base/config.o: schema/defaults.conf

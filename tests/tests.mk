@@ -1,8 +1,10 @@
 # Testing and measuring. Included by the Makefile.
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The launcher is static and its processes share memory, which rules AddressSanitizer out.
+BOX_SANITIZERS := -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all
 CHECKED := CFLAGS="-O1 -g" WERROR=-Werror
-SANITIZED := BUILD=build/sanitized SANITIZE="$(SANITIZERS)" $(CHECKED)
+SANITIZED := BUILD=build/sanitized SANITIZE="$(SANITIZERS)" BOX_SANITIZE="$(BOX_SANITIZERS)" $(CHECKED)
 # clang 14 takes a variable that is there only for its cleanup to be unused.
 FUZZED := BUILD=build/fuzzed CC=clang SANITIZE="$(SANITIZERS) -fsanitize=fuzzer-no-link" $(CHECKED) \
 	CPPFLAGS=-Wno-unused-variable
@@ -15,7 +17,7 @@ SCRIPTS = .ci/run deploy/completion.bash $(shell grep -rlE '^#!/bin/(busybox |ba
 
 .PHONY: test test-unit test-fuzz test-e2e test-long lint bench
 
-test: ## Run every test, with sanitizers on the daemon (as root)
+test: ## Run every test, with sanitizers on the daemon and the launcher (as root)
 	deploy/dependencies build languages test browser package
 	$(MAKE) -s test-unit test-fuzz test-e2e
 

@@ -3,6 +3,7 @@ import base64
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -83,8 +84,31 @@ def status_of(pid):
     return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
+def check_for_undefined_behaviour(log):
+    """The launcher's processes report on the daemon's standard error, and do not set its exit status."""
+    reports = re.findall(r"\S+\.[ch]:[\d:]+ runtime error: .*", log)
+    assert not reports, "\n".join(dict.fromkeys(reports))
+
+
+def altered_build(folder, edits):
+    """Copies cyclejudge into the folder, beside a launcher built with these (file, old, new) edits to sandbox/."""
+    shutil.copytree(ROOT / "sandbox", folder / "sandbox")
+    for name, old, new in edits:
+        file = folder / "sandbox" / name
+        assert old in file.read_text()
+        file.write_text(file.read_text().replace(old, new))
+    compiled = {f"sandbox/{name}" for name, _, _ in edits} | {"sandbox/ubsan.c"}
+    sources = {str(path.relative_to(ROOT)) for part in ("sandbox", "counters") for path in ROOT.glob(f"{part}/*.c")}
+    objects = [(BUILD / "box" / name).with_suffix(".o") for name in sorted(sources - compiled - {"sandbox/client.c"})]
+    options = "-std=gnu2x -D_GNU_SOURCE -fsanitize=undefined -fno-sanitize-recover=all -static -o cyclejudge-box"
+    subprocess.run(
+        ["gcc", *options.split(), f"-I{ROOT}", *objects, *compiled, "-lseccomp", "-lm"], cwd=folder, check=True
+    )
+    return shutil.copy(BUILD / "cyclejudge", folder)
+
+
 def cyclejudge(*arguments, env=None, **options):
-    return subprocess.run(
+    result = subprocess.run(
         [BUILD / "cyclejudge", *map(str, arguments)],
         capture_output=True,
         text=True,
@@ -92,6 +116,8 @@ def cyclejudge(*arguments, env=None, **options):
         timeout=600,
         **options,
     )
+    check_for_undefined_behaviour(result.stderr)
+    return result
 
 
 class Client:
@@ -179,7 +205,12 @@ class Process:
         self.config.write_text(config)
         self.process = None
 
+    def check_log(self):
+        if self.log.exists():
+            check_for_undefined_behaviour(self.log.read_text(errors="replace"))
+
     def spawn(self, *more):
+        self.check_log()  # A restart overwrites it.
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [*self.command, *self.arguments, "--data", self.data, "--config", self.config, *more],
@@ -187,12 +218,13 @@ class Process:
             )
 
     def stop(self):
-        """Drains it. Sanitizers report through the exit status."""
+        """Drains it. Sanitizers report through the exit status and the log."""
         if self.process and self.process.poll() is None:
             self.process.send_signal(signal.SIGCONT)
             self.process.terminate()
             self.process.wait(120)
         process, self.process = self.process, None
+        self.check_log()
         assert not process or process.returncode == 0, self.log.read_text()[-6000:]
 
     def kill(self):

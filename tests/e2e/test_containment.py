@@ -4,13 +4,11 @@ Each prints "contained" if it failed. A forbidden call ends the run instead.
 """
 import os
 import platform
-import shutil
 import socket
-import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, adder, c, status_of, until
+from harness import adder, altered_build, c, status_of, until
 
 EXTRA = "#include <dirent.h>\n#include <sys/file.h>\n#include <sys/ipc.h>\n#include <sys/shm.h>\n#include <sys/un.h>\n#include <netinet/in.h>\n"
 
@@ -222,29 +220,6 @@ LAYERS = {
 
 @pytest.mark.parametrize("edits, source", LAYERS.values(), ids=LAYERS)
 def test_the_suite_fails_without_a_layer(start, tmp_path, listener, edits, source):
-    shutil.copytree(ROOT / "sandbox", tmp_path / "sandbox")
-    for name, old, new in edits:
-        file = tmp_path / "sandbox" / name
-        assert old in file.read_text()
-        file.write_text(file.read_text().replace(old, new))
-    changed = {name.removesuffix(".c") for name, _, _ in edits}
-    objects = [path for path in (BUILD / "box").glob("*/*.o") if path.stem not in changed]
-    subprocess.run(
-        [
-            "gcc",
-            "-std=gnu2x",
-            "-D_GNU_SOURCE",
-            f"-I{ROOT}",
-            "-static",
-            "-o",
-            tmp_path / "cyclejudge-box",
-            *objects,
-            *(tmp_path / "sandbox" / f"{name}.c" for name in changed),
-            "-lseccomp",
-            "-lm",
-        ],
-        check=True,
-    )
-    weakened = start(program=shutil.copy(BUILD / "cyclejudge", tmp_path))
+    weakened = start(program=altered_build(tmp_path, edits))
     verdict, reason = verdict_of(weakened, source or connects(listener.getsockname()[1]))
     assert verdict == "WA" and "escaped" in reason
