@@ -102,8 +102,10 @@ static int look(struct watch *watch)
     if (cpu_left_ns < 0 || wall_left_ns < 0)
         end_with(watch, cpu_left_ns < 0 ? BOX_CPU_LIMIT : BOX_WALL_LIMIT);
     int cores = measured ? 1 : CPU_COUNT(&box->launcher->config.cores.service);
-    /* The period is uneven, so that a program cannot fall into step with it. */
-    int64_t wait_ns = watch->on_core ? LOOK_PERIOD_NS / 2 + now.at_ns * 40503 % LOOK_PERIOD_NS
+    /* The period is uneven, so that a program cannot fall into step with it. The clock is reduced before
+     * it is multiplied, because the product would overflow after 2.6 days of uptime. */
+    int64_t jitter_ns = now.at_ns % LOOK_PERIOD_NS * 40503 % LOOK_PERIOD_NS;
+    int64_t wait_ns = watch->on_core ? LOOK_PERIOD_NS / 2 + jitter_ns
                                      : MAX(MIN(cpu_left_ns / cores, wall_left_ns), LOOK_PERIOD_NS);
     watch->next_look_ns = now.at_ns + wait_ns;
     return r;

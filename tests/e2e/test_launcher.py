@@ -1,7 +1,26 @@
 """The launcher on a host that has been up for long, and the sanitizer that watches it."""
+import os
+import subprocess
+
 import pytest
 
-from harness import Daemon, adder, altered_build
+from harness import QUICK, Daemon, adder, altered_build
+
+
+@pytest.mark.parametrize("uptime_s", [260000, 4000000000], ids=["3 days", "126 years"])
+def test_a_long_uptime_overflows_nothing(start, uptime_s):
+    # Before Linux 6.2 an exec does not enter the new time namespace, so nsenter does.
+    wrapper = ["unshare", "--time", "--monotonic", str(uptime_s)]
+    wrapper += ["nsenter", "--no-fork", "--time=/proc/self/ns/time_for_children"]
+    attempt = subprocess.run([*wrapper, "true"], capture_output=True, text=True)
+    if attempt.returncode:
+        pytest.skip(f"no time namespace can be made here: {attempt.stderr.strip()}")
+    # Without the PMU every host probes, and the probe's timing is computed from the clock.
+    daemon = start(QUICK + "[counters]\nuse_pmu = false\n", wrapper=wrapper)
+    assert os.readlink(f"/proc/{daemon.launcher}/ns/time") != os.readlink("/proc/self/ns/time")
+    assert daemon.get("/v1/host")["probing"]
+    submission = daemon.submit(daemon.problem(limits={"cpu_ms": 5000}), adder(40000000))
+    assert submission["verdict"] == "AC", daemon.log.read_text()
 
 
 @pytest.mark.parametrize(
