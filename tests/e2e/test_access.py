@@ -1,11 +1,14 @@
 """Every route with every role, and what a submitter may learn."""
 import json
 import re
+import socket
+import sys
+from pathlib import Path
 
 import pytest
 
 from contract import OPERATIONS
-from harness import ROOT, Client, adder, c
+from harness import ROOT, Client, Process, adder, c, until
 
 ROLES = ["submitter", "grader", "admin", "worker"]
 
@@ -38,7 +41,9 @@ def test_a_route_admits_its_roles_and_no_others(clients, method, path):
 
 def test_tokens_are_stored_hashed_and_can_be_revoked(daemon):
     client = daemon.role("grader")
-    for path in [*daemon.data.glob("store/cyclejudge.db*"), daemon.log]:
+    database = list(daemon.data.glob("store/cyclejudge.db*"))
+    assert database
+    for path in [*database, daemon.log]:
         assert (
             client.token.encode() not in path.read_bytes() and daemon.token.encode() not in path.read_bytes()
         )
@@ -80,5 +85,30 @@ def test_a_submitter_reads_only_the_sources_that_it_sent(daemon, clients):
     assert clients["grader"].get(path)["source"] == adder()
 
 
-def test_the_default_listener_is_loopback():
-    assert "\nlisten = 127.0.0.1:7380\n" in (ROOT / "schema/defaults.conf").read_text()
+# Brings the loopback interface up, and then executes its arguments.
+WITH_LOOPBACK = """import fcntl, os, socket, struct, sys
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+os.execv(sys.argv[1], sys.argv[1:])"""
+
+
+def listeners(pid):
+    """The address and port of every listening TCP socket in the process's network namespace."""
+    found = []
+    for table, family in (("tcp", socket.AF_INET), ("tcp6", socket.AF_INET6)):
+        path = Path(f"/proc/{pid}/net/{table}")
+        for line in path.read_text().splitlines()[1:] if path.exists() else []:
+            _, local, _, state, *_ = line.split()
+            address, port = local.split(":")
+            packed = b"".join(int(word, 16).to_bytes(4, sys.byteorder) for word in re.findall(".{8}", address))
+            if state == "0A":
+                found.append((socket.inet_ntop(family, packed), int(port, 16)))
+    return found
+
+
+def test_the_default_listener_is_loopback(tmp_path):
+    wrapper = ["unshare", "--net", sys.executable, "-c", WITH_LOOPBACK]
+    with Process(tmp_path, "", ["serve"], wrapper=wrapper) as daemon:
+        daemon.spawn()
+        until(lambda: " listening " in daemon.log.read_text() or daemon.process.poll() is not None)
+        assert listeners(daemon.process.pid) == [("127.0.0.1", 7380)], daemon.log.read_text()

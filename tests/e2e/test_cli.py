@@ -134,8 +134,10 @@ def test_a_terminal_gets_progress_and_colour(sources):
     assert b"measuring [" in shown and b"\033[1m" in shown
 
 
-def test_doctor(sources):
-    result = cyclejudge("doctor", "--json", "--config", sources / "conf")
+def test_doctor(tmp_path):
+    # With the PMU switched off, even a well-tuned host earns a warning.
+    (tmp_path / "conf").write_text("[measurement]\nspacing_ms = 0\npatience_ms = 500\n[counters]\nuse_pmu = false\n")
+    result = cyclejudge("doctor", "--json", "--config", tmp_path / "conf")
     report = json.loads(result.stdout)
     assert (
         [finding["check"] for finding in report["findings"]]
@@ -143,7 +145,8 @@ def test_doctor(sources):
         energy_preference watchdog huge_pages core_types contention resolution""".split()
     )
     assert result.returncode == 0 and report["resolution"] > 0
-    assert all(finding["remedy"] for finding in report["findings"] if finding["status"] == "warning")
+    remedies = {finding["check"]: finding["remedy"] for finding in report["findings"] if finding["status"] == "warning"}
+    assert "pmu" in remedies and all(remedies.values())
 
 
 def test_doctor_without_root_names_the_remedy():

@@ -80,6 +80,7 @@ def test_crashes_lose_nothing_and_leave_nothing(start):
         for _ in range(int(os.environ.get("CYCLEJUDGE_CRASH_ROUNDS", "20"))):
             time.sleep(moments.uniform(0, 0.8))
             launcher, family = daemon.launcher, descendants(daemon.process.pid)
+            assert cgroups_of(launcher)
             victims = moments.choice([[launcher], [daemon.process.pid], [launcher, daemon.process.pid]])
             for pid in victims:
                 os.kill(pid, signal.SIGKILL)
@@ -92,6 +93,7 @@ def test_crashes_lose_nothing_and_leave_nothing(start):
         verdict for _, verdict in acknowledged
     ]
     launcher = daemon.launcher
+    assert cgroups_of(launcher)
     daemon.stop()
     check_stopped_database(daemon)
     assert cgroups_of(launcher) == [] and Path("/proc/self/mountinfo").read_text() == mounts

@@ -130,7 +130,9 @@ def test_a_soak_leaves_memory_descriptors_and_cgroups_flat(start):
     def after(runs):
         for _ in range(runs // 100):
             assert daemon.submit(problem, adder())["verdict"] == "AC"
-        until(lambda: not any(any(home.glob("run-*")) for home in cgroups_of(daemon.launcher)))
+        parents = cgroups_of(daemon.launcher)
+        assert parents
+        until(lambda: not any(any(parent.glob("run-*")) for parent in parents))
         kernel = [
             int(line.split()[2])
             for line in Path("/proc/cgroups").read_text().splitlines()

@@ -30,7 +30,8 @@ def test_each_contestants_best_is_ranked_by_its_figure(daemon):
     assert (entries[0]["submission"], entries[0]["cycles"]) == (best["id"], best["score"]["cycles"])
     everything = daemon.ranking(problem, all="true")
     assert len(everything) == 4 and everything == sorted(everything, key=lambda entry: entry["cycles"])
-    assert best["id"] not in [entry["submission"] for entry in daemon.ranking(problem, as_of=moment)]
+    earlier = [entry["submission"] for entry in daemon.ranking(problem, as_of=moment)]
+    assert len(earlier) == 2 and best["id"] not in earlier
     assert daemon.ranking(problem, contestant="early", language="c") == entries[1:]
 
 
@@ -127,12 +128,9 @@ def test_standings_freeze_and_disqualification(daemon):
 
     front_end = daemon.role("submitter")
     frozen = front_end.get("/v1/contests/final/standings")
-    assert (
-        frozen["frozen_at"]
-        and names(frozen["entries"]) == ["b", "a"]
-        and "late" not in names(front_end.ranking(one))
-    )
-    assert "late" not in names(front_end.ranking(one, as_of=now(60), all="true"))
+    assert frozen["frozen_at"] and names(frozen["entries"]) == ["b", "a"]
+    assert sorted(names(front_end.ranking(one))) == ["a", "b"]
+    assert sorted(names(front_end.ranking(one, as_of=now(60), all="true"))) == ["a", "b"]
     assert abs(frozen["entries"][0]["points"] - 1 - fast["score"]["cycles"] / slow["score"]["cycles"]) < 1e-6
     assert names(daemon.get("/v1/contests/final/standings")["entries"]) == ["b", "late", "a"]
     assert daemon.call("GET", "/v1/contests/final/standings?format=csv").text.startswith(
@@ -142,6 +140,6 @@ def test_standings_freeze_and_disqualification(daemon):
     daemon.send("PUT", "/v1/contests/final", {**contest, "thaw": now()})
     assert "late" in names(front_end.get("/v1/contests/final/standings")["entries"])
     daemon.send("POST", f"/v1/submissions/{late['id']}/disqualify", {"note": "copied"})
-    assert "late" not in names(daemon.ranking(one))
+    assert sorted(names(daemon.ranking(one))) == ["a", "b"]
     assert daemon.rejudge(contest="final")["total"] == 4
     assert "final" in [item["id"] for item in daemon.get("/v1/contests")["contests"]]

@@ -79,10 +79,9 @@ def test_replacing_is_bounded_and_replaced_runs_need_no_decision(start):
         submission = daemon.submit(daemon.problem(SUM_TESTS[:1], repeats=2, limits={"cpu_ms": 5000}), WORK)
     scored = {run["id"]: run["scored"] for run in daemon.runs(submission)}
     assert 2 < len(scored) <= 8 and sum(scored.values()) == 2
-    assert all(
-        flag["state"] == ("open" if scored[flag["run"]] else "replaced")
-        for flag in daemon.get("/v1/flags")["flags"]
-    )
+    flags = daemon.get("/v1/flags")["flags"]
+    assert {flag["state"] for flag in flags} == {"open", "replaced"}
+    assert all(flag["state"] == ("open" if scored[flag["run"]] else "replaced") for flag in flags)
 
 
 def test_kernel_work_is_flagged_and_is_no_disturbance(daemon):
@@ -94,4 +93,6 @@ def test_kernel_work_is_flagged_and_is_no_disturbance(daemon):
 
 def test_a_run_too_short_to_judge_says_so(daemon):
     runs = daemon.runs(daemon.submit(daemon.problem(repeats=5), adder()))
-    assert all(run["conditions"] == "too_short" for run in runs if run["task_clock_ns"] < 5000000)
+    assert {run["conditions"] for run in runs if run["task_clock_ns"] < 5000000} == {"too_short"}
+    (longer,) = daemon.runs(daemon.submit(daemon.problem(SUM_TESTS[:1], limits={"cpu_ms": 5000}), WORK))
+    assert longer["task_clock_ns"] >= 5000000 and longer["conditions"] != "too_short"

@@ -66,7 +66,8 @@ def test_streamed_input_and_output_are_not_the_programs_memory(daemon):
         c("static char b[65536]; for (long n; (n = read(0, b, sizeof b)) > 0;) fwrite(b, 1, n, stdout);"),
     )
     assert submission["verdict"] == "AC", submission["reason"]
-    assert all(run["peak_memory_bytes"] < 3 << 20 for run in daemon.runs(submission))
+    peaks = [run["peak_memory_bytes"] for run in daemon.runs(submission)]
+    assert len(peaks) == 2 and all(0 < peak < 3 << 20 for peak in peaks)
 
 
 def test_an_unknown_system_call_fails_and_the_run_goes_on(daemon):

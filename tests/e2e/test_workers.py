@@ -157,12 +157,18 @@ def test_a_job_waits_for_a_worker_with_its_language(fleet):
     problem = coordinator.problem()
     submission = coordinator.submit(problem, "print(sum(map(int, input().split())))", "python", wait=0.3)
     assert submission["status"] == "queued" and "python" in submission["waiting_for"]
-    fleet.worker("two", "")
+    able = fleet.worker("two", "")
     assert fleet.machines(submission) == {"two"}
     assert {language["id"] for language in coordinator.get("/v1/languages")["languages"]} == {"c", "python"}
-    assert not list(worker.data.rglob("*.db")) and "sum(map" not in "".join(
-        path.read_text(errors="ignore") for path in fleet.broker.store.rglob("*.blk")
-    )
+    assert worker.data.is_dir() and not list(worker.data.rglob("*.db"))
+
+    def stored():
+        return b"".join(path.read_bytes() for path in fleet.broker.store.rglob("*.blk"))
+
+    # The broker erases a finished job, so its files are read while one waits for a stopped worker.
+    able.process.send_signal(signal.SIGSTOP)
+    coordinator.submit(problem, "print(sum(map(int, input().split())) + 0)", "python", wait=0)
+    assert b"sum(map" not in until(stored)
 
 
 def test_a_drained_worker_gets_no_jobs(fleet):
@@ -178,7 +184,7 @@ def test_a_drained_worker_gets_no_jobs(fleet):
         fleet.states() == {"one": "active", "two": "active"}
         and 'workers{state="active"} 2' in coordinator.call("GET", "/metrics").text
     )
-    until(lambda: all(worker["noise"] is not None for worker in coordinator.get("/v1/workers")["workers"]))
+    until(lambda: [worker["noise"] is not None for worker in coordinator.get("/v1/workers")["workers"]] == [True] * 2)
 
 
 def test_one_contestants_flood_does_not_hold_up_another(fleet):
