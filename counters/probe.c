@@ -126,7 +126,7 @@ void probe_warm_up(int64_t duration_ns)
         chain();
 }
 
-struct probe_sample probe_survey(void)
+struct probe_sample probe_calibrate(void)
 {
     struct probe_totals totals = {0};
     for (int i = 0; i < 20; i++) {

@@ -26,4 +26,4 @@ struct probe_sample probe_mean(const struct probe_totals *totals);
 /* Keeps the core busy, to bring it out of sleep states and up to its working frequency. */
 void probe_warm_up(int64_t duration_ns);
 /* The mean of samples spread over 10 ms of a busy core. */
-struct probe_sample probe_survey(void);
+struct probe_sample probe_calibrate(void);

@@ -9,7 +9,7 @@
 enum { WORK_BYTES = 4 << 20, WORK_STEPS = 200000 };
 
 /* Page faults, unpredictable branches and scattered stores: something for every event. */
-static void known_work(void)
+static void test_workload(void)
 {
     volatile char *memory =
         mmap(NULL, WORK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -24,17 +24,17 @@ static void known_work(void)
     munmap((void *)memory, WORK_BYTES);
 }
 
-static enum event_proof try_event(const struct event_plan *plan, uint32_t company, enum event event)
+static enum event_proof try_event(const struct event_plan *plan, uint32_t other_events, enum event event)
 {
     struct event_group group;
     int r = events_open(plan, EVENT_BIT(event), 0, &group);
     if (r < 0)
         return r == -EACCES || r == -EPERM ? EVENT_DENIED : EVENT_UNSUPPORTED;
     events_close(&group);
-    if (events_open(plan, company | EVENT_BIT(event), 0, &group) < 0)
+    if (events_open(plan, other_events | EVENT_BIT(event), 0, &group) < 0)
         return EVENT_NO_ROOM;
     int64_t counts[EVENT_COUNT];
-    known_work();
+    test_workload();
     r = events_read(&group, counts);
     events_close(&group);
     if (r < 0)

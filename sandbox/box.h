@@ -12,15 +12,15 @@
 struct launcher {
     struct launcher_config config;
     struct launcher_hello hello;
-    struct cgroup_home cgroups;
+    struct cgroup_parent cgroup_parent;
     struct sock_fprog filter;
     int host_proc;
 };
 
 /* What passes between the keeper and its child before the exec. */
-struct handover {
+struct exec_state {
     struct box_request request;
-    struct box_words words;
+    struct box_strings strings;
     int program;
 
     char error[BOX_ERROR_MAX];
@@ -36,8 +36,8 @@ struct box {
     int socket, core;
     pid_t host_pid, child;
     struct cgroup cgroup;
-    struct handover handover;
-    int go, child_signals;
+    struct exec_state exec;
+    int start_event, child_signals;
     struct event_group software, hardware;
 };
 
@@ -47,9 +47,10 @@ static inline bool box_is_probed(const struct box *box)
 }
 
 /* Makes a box for each socket that comes over `orders`. */
-_Noreturn void rack_serve(const struct launcher *launcher, int orders, int core, int network);
+_Noreturn void fork_server_main(const struct launcher *launcher, int requests, int core,
+                                int network_namespace);
 /* The keeper's whole life, and the child's until the exec. Each is given the box. */
-_Noreturn void box_keep(void *pointer);
-_Noreturn void box_child(void *pointer);
+_Noreturn void box_init_main(void *pointer);
+_Noreturn void child_main(void *pointer);
 /* Lets the child go, enforces the limits, and returns once no process is left. */
-int box_watch(struct box *box, struct box_result *result);
+int watch_run(struct box *box, struct box_result *result);

@@ -23,48 +23,48 @@ static const struct files {
            NS_PER_US},
 };
 
-static int hierarchy_count(const struct cgroup_home *home)
+static int hierarchy_count(const struct cgroup_parent *parent)
 {
-    return home->version == 1 ? CONTROLLER_COUNT : 1;
+    return parent->version == 1 ? CONTROLLER_COUNT : 1;
 }
 
-int cgroup_create(const struct cgroup_home *home, pid_t owner, struct cgroup *ret_group)
+int cgroup_create(const struct cgroup_parent *parent, pid_t owner, struct cgroup *ret_group)
 {
-    struct cgroup group = {.home = home};
+    struct cgroup group = {.parent = parent};
     char name[24];
     snprintf(name, sizeof name, "run-%d", owner);
     for (int i = 0; i < CONTROLLER_COUNT; i++) {
-        if (i >= hierarchy_count(home)) {
+        if (i >= hierarchy_count(parent)) {
             group.dirs[i] = group.dirs[0];
             continue;
         }
         /* Version 1 controllers may share a hierarchy, so only the first must be new. */
-        if (mkdirat(home->dirs[i], name, 0700) < 0 && (errno != EEXIST || i == 0))
+        if (mkdirat(parent->dirs[i], name, 0700) < 0 && (errno != EEXIST || i == 0))
             return fail("create a cgroup");
-        group.dirs[i] = openat(home->dirs[i], name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        group.dirs[i] = openat(parent->dirs[i], name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (group.dirs[i] < 0)
             return fail("open a cgroup");
     }
-    group.cpu_usage = openat(group.dirs[CONTROLLER_CPU], versions[home->version].cpu, O_RDONLY | O_CLOEXEC);
+    group.cpu_usage = openat(group.dirs[CONTROLLER_CPU], versions[parent->version].cpu, O_RDONLY | O_CLOEXEC);
     if (group.cpu_usage < 0)
         return fail("open the cgroup's CPU account");
     *ret_group = group;
     return 0;
 }
 
-void cgroup_remove(const struct cgroup_home *home, pid_t owner)
+void cgroup_remove(const struct cgroup_parent *parent, pid_t owner)
 {
     char name[24];
     snprintf(name, sizeof name, "run-%d", owner);
-    for (int i = 0; i < hierarchy_count(home); i++)
-        unlinkat(home->dirs[i], name, AT_REMOVEDIR);
+    for (int i = 0; i < hierarchy_count(parent); i++)
+        unlinkat(parent->dirs[i], name, AT_REMOVEDIR);
 }
 
 /* Moving a process by its id waits out an RCU grace period, 10 ms or so. Being born in the group
  * (version 2), or a lone thread moving itself (version 1), does not. */
 pid_t cgroup_spawn(const struct cgroup *group, struct spawn spawn)
 {
-    if (group->home->version == 2) {
+    if (group->parent->version == 2) {
         spawn.flags |= CLONE_INTO_CGROUP;
         spawn.cgroup = group->dirs[0];
     }
@@ -73,7 +73,7 @@ pid_t cgroup_spawn(const struct cgroup *group, struct spawn spawn)
 
 int cgroup_enter(const struct cgroup *group)
 {
-    for (int i = 0; group->home->version == 1 && i < CONTROLLER_COUNT; i++) {
+    for (int i = 0; group->parent->version == 1 && i < CONTROLLER_COUNT; i++) {
         int r = sysfile_write(group->dirs[i], "tasks", "0");
         if (r < 0)
             return fail_with(r, "join a cgroup");
@@ -83,7 +83,7 @@ int cgroup_enter(const struct cgroup *group)
 
 int cgroup_limit(const struct cgroup *group, const struct box_limits *limits)
 {
-    int r = sysfile_write_u64(group->dirs[CONTROLLER_MEMORY], versions[group->home->version].limit,
+    int r = sysfile_write_u64(group->dirs[CONTROLLER_MEMORY], versions[group->parent->version].limit,
                               (uint64_t)limits->memory_bytes);
     if (r == 0)
         r = sysfile_write_u64(group->dirs[CONTROLLER_PIDS], "pids.max", (uint64_t)limits->processes);
@@ -92,7 +92,7 @@ int cgroup_limit(const struct cgroup *group, const struct box_limits *limits)
 
 int cgroup_cpu_ns(const struct cgroup *group, int64_t *ret_ns)
 {
-    const struct files *files = &versions[group->home->version];
+    const struct files *files = &versions[group->parent->version];
     char text[128];
     uint64_t used = 0;
     int r = sysfile_pread(group->cpu_usage, text, sizeof text);
@@ -107,7 +107,7 @@ int cgroup_cpu_ns(const struct cgroup *group, int64_t *ret_ns)
 int64_t cgroup_preempted_ns(const struct cgroup *group, int core)
 {
     static char text[CPU_SETSIZE * 21];
-    if (group->home->version == 2) {
+    if (group->parent->version == 2) {
         /* "full": the group had work to do and none of it was running. */
         uint64_t stalled_us = 0;
         if (sysfile_read(group->dirs[CONTROLLER_CPU], "cpu.pressure", text, sizeof text) < 0 ||
@@ -116,7 +116,7 @@ int64_t cgroup_preempted_ns(const struct cgroup *group, int core)
         return (int64_t)stalled_us * NS_PER_US;
     }
     int64_t everyone_ns = 0, own_ns = 0;
-    if (sysfile_read(group->home->cpu_root, "cpuacct.usage_percpu", text, sizeof text) < 0 ||
+    if (sysfile_read(group->parent->cpu_root, "cpuacct.usage_percpu", text, sizeof text) < 0 ||
         cgroup_cpu_ns(group, &own_ns) < 0)
         return -1;
     char *column = text;
@@ -127,7 +127,7 @@ int64_t cgroup_preempted_ns(const struct cgroup *group, int core)
 
 int cgroup_report(const struct cgroup *group, struct box_result *result)
 {
-    const struct files *files = &versions[group->home->version];
+    const struct files *files = &versions[group->parent->version];
     int memory = group->dirs[CONTROLLER_MEMORY];
     uint64_t peak = 0, kills = 0, hits = 0, refusals = 0;
     /* Version 2 keeps a peak since Linux 5.19. */
@@ -137,7 +137,7 @@ int cgroup_report(const struct cgroup *group, struct box_result *result)
     int r = sysfile_read_field(memory, files->oom_events, "oom_kill ", &kills);
     if (r == 0 && kills)
         r = sysfile_read_field(memory, files->limit_events, files->limit_key, &hits);
-    if (r == 0 && kills && !hits && group->home->version == 1)
+    if (r == 0 && kills && !hits && group->parent->version == 1)
         sysfile_read_field(memory, "memory.memsw.failcnt", "", &hits);
     if (r == 0 && result->exit_code != 0)
         r = sysfile_read_field(group->dirs[CONTROLLER_PIDS], "pids.events", "max ", &refusals);

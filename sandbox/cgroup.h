@@ -11,26 +11,26 @@
 /* In version 2 these are one folder. */
 enum controller { CONTROLLER_MEMORY, CONTROLLER_PIDS, CONTROLLER_CPU, CONTROLLER_COUNT };
 
-struct cgroup_home {
+struct cgroup_parent {
     int version;
     char name[48];
-    int parents[CONTROLLER_COUNT], dirs[CONTROLLER_COUNT];
+    int start_dirs[CONTROLLER_COUNT], dirs[CONTROLLER_COUNT];
     int cpu_root; /* version 1: the top of the cpuacct hierarchy */
     bool moved;   /* version 2: our processes left the parent for a leaf */
 };
 
 struct cgroup {
-    const struct cgroup_home *home;
+    const struct cgroup_parent *parent;
     int dirs[CONTROLLER_COUNT];
     int cpu_usage;
 };
 
 /* -EBUSY means that our version 2 cgroup is not ours to subdivide. */
-int cgroup_home_create(struct cgroup_home *home);
-void cgroup_home_remove(const struct cgroup_home *home);
+int cgroup_parent_create(struct cgroup_parent *parent);
+void cgroup_parent_remove(const struct cgroup_parent *parent);
 
-int cgroup_create(const struct cgroup_home *home, pid_t owner, struct cgroup *ret_group);
-void cgroup_remove(const struct cgroup_home *home, pid_t owner);
+int cgroup_create(const struct cgroup_parent *parent, pid_t owner, struct cgroup *ret_group);
+void cgroup_remove(const struct cgroup_parent *parent, pid_t owner);
 /* The child is in the group once it calls cgroup_enter. */
 pid_t cgroup_spawn(const struct cgroup *group, struct spawn spawn);
 int cgroup_enter(const struct cgroup *group);

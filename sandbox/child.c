@@ -40,14 +40,14 @@ static int confine(struct box *box)
     if (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0)
         return fail("become user %u", id);
     r = policy_load(&box->launcher->filter);
-    box->handover.listener = r < 0 ? 0 : r;
+    box->exec.listener = r < 0 ? 0 : r;
     return r;
 }
 
 static int execute(struct box *box)
 {
-    struct handover *handover = &box->handover;
-    const struct box_request *request = &handover->request;
+    struct exec_state *exec = &box->exec;
+    const struct box_request *request = &exec->request;
     if (set_limit(RLIMIT_STACK, request->limits.memory_bytes) < 0)
         return fail("set the stack limit; lift the launcher's hard limit (ulimit -Hs unlimited)");
     if (set_limit(RLIMIT_FSIZE, request->limits.file_bytes) < 0 ||
@@ -56,25 +56,25 @@ static int execute(struct box *box)
 
     probe_warm_up(request->warm_up_ns);
     if (box->core != BOX_SERVICE_CORE)
-        handover->start_ghz = probe_ghz();
-    handover->set_up_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    handover->started_ns = clock_ns(CLOCK_MONOTONIC);
-    if (handover->program >= 0)
-        execveat(handover->program, "", handover->words.argv, handover->words.envp, AT_EMPTY_PATH);
+        exec->start_ghz = probe_ghz();
+    exec->set_up_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    exec->started_ns = clock_ns(CLOCK_MONOTONIC);
+    if (exec->program >= 0)
+        execveat(exec->program, "", exec->strings.argv, exec->strings.envp, AT_EMPTY_PATH);
     else
-        execve(handover->words.argv[0], handover->words.argv, handover->words.envp);
-    handover->exec_errno = errno;
+        execve(exec->strings.argv[0], exec->strings.argv, exec->strings.envp);
+    exec->exec_errno = errno;
     return 0;
 }
 
-void box_child(void *pointer)
+void child_main(void *pointer)
 {
     struct box *box = pointer;
     eventfd_t signalled = 0;
-    int r = eventfd_read(box->go, &signalled) < 0 ? fail("wait") : confine(box);
+    int r = eventfd_read(box->start_event, &signalled) < 0 ? fail("wait for the box init") : confine(box);
     if (r >= 0)
         r = execute(box);
     if (r < 0)
-        snprintf(box->handover.error, sizeof box->handover.error, "%s", failure_text());
+        snprintf(box->exec.error, sizeof box->exec.error, "%s", failure_text());
     _exit(1);
 }

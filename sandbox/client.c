@@ -64,7 +64,7 @@ int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sand
         size = message_receive(sandbox.control, &sandbox.hello, sizeof sandbox.hello, NULL, &no_fds);
     if (size != sizeof sandbox.hello || sandbox.hello.error[0]) {
         snprintf(error, BOX_ERROR_MAX, "%s",
-                 size > 0 ? sandbox.hello.error : "the launcher ended without a word");
+                 size > 0 ? sandbox.hello.error : "the launcher exited without giving a reason");
         sandbox_stop(&sandbox);
         return -EIO;
     }
@@ -88,48 +88,50 @@ bool sandbox_is_gone(const struct sandbox *sandbox)
 
 struct sandbox_slot sandbox_slot(const struct sandbox *sandbox, int core)
 {
-    return (struct sandbox_slot){.sandbox = sandbox, .core = core, .racks = {-1, -1}, .spare = -1};
+    return (struct sandbox_slot){
+        .sandbox = sandbox, .core = core, .fork_servers = {-1, -1}, .prepared_box = -1};
 }
 
 void sandbox_slot_rest(struct sandbox_slot *slot)
 {
-    close_pointer(&slot->spare);
-    close_pointer(&slot->racks[0]);
-    close_pointer(&slot->racks[1]);
+    close_pointer(&slot->prepared_box);
+    close_pointer(&slot->fork_servers[0]);
+    close_pointer(&slot->fork_servers[1]);
     *slot = sandbox_slot(slot->sandbox, slot->core);
 }
 
 /* Sends an order with one end of a new socket, and returns the other. */
-static int place_order(int to, const void *order, size_t size)
+static int send_with_new_socket(int to, const void *request, size_t size)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
     auto_close int ours = ends[0], theirs = ends[1];
-    int r = message_send(to, order, size, &theirs, 1);
+    int r = message_send(to, request, size, &theirs, 1);
     return r < 0 ? r : take_fd(&ours);
 }
 
-static int order_box(struct sandbox_slot *slot)
+static int request_box(struct sandbox_slot *slot)
 {
-    int *rack = &slot->racks[slot->turn];
-    if (*rack < 0 && (*rack = place_order(slot->sandbox->control, &(struct rack_order){slot->core},
-                                          sizeof(struct rack_order))) < 0)
-        return *rack;
-    int box = place_order(*rack, "", 1);
+    int *fork_server = &slot->fork_servers[slot->next_fork_server];
+    if (*fork_server < 0 && (*fork_server = send_with_new_socket(slot->sandbox->control,
+                                                                 &(struct fork_server_request){slot->core},
+                                                                 sizeof(struct fork_server_request))) < 0)
+        return *fork_server;
+    int box = send_with_new_socket(*fork_server, "", 1);
     if (box < 0)
-        close(take_fd(rack));
+        close(take_fd(fork_server));
     else
-        slot->turn = !slot->turn;
+        slot->next_fork_server = !slot->next_fork_server;
     return box;
 }
 
-static bool add_word(struct box_request *request, size_t *used, const char *word)
+static bool add_string(struct box_request *request, size_t *used, const char *string)
 {
-    size_t size = strlen(word) + 1;
+    size_t size = strlen(string) + 1;
     if (size > sizeof request->text - *used)
         return false;
-    memcpy(request->text + *used, word, size);
+    memcpy(request->text + *used, string, size);
     *used += size;
     return true;
 }
@@ -150,28 +152,28 @@ static int send_request(int box, const struct box_spec *spec)
     memcpy(fds, spec->streams, fd_count * sizeof *fds);
     for (unsigned i = 0; i < spec->file_count; i++) {
         fds[fd_count++] = spec->files[i].fd;
-        fits &= add_word(&request, &used, spec->files[i].name);
+        fits &= add_string(&request, &used, spec->files[i].name);
     }
     if (spec->options & BOX_PROGRAM_FD)
         fds[fd_count++] = spec->program;
     for (; spec->argv[request.argument_count]; request.argument_count++)
-        fits &= add_word(&request, &used, spec->argv[request.argument_count]);
+        fits &= add_string(&request, &used, spec->argv[request.argument_count]);
     for (; spec->envp[request.variable_count]; request.variable_count++)
-        fits &= add_word(&request, &used, spec->envp[request.variable_count]);
+        fits &= add_string(&request, &used, spec->envp[request.variable_count]);
     return fits ? message_send(box, &request, offsetof(struct box_request, text) + used, fds, fd_count)
                 : -E2BIG;
 }
 
 int sandbox_run(struct sandbox_slot *slot, const struct box_spec *spec, char error[BOX_ERROR_MAX])
 {
-    auto_close int box = slot->spare >= 0 ? take_fd(&slot->spare) : order_box(slot);
+    auto_close int box = slot->prepared_box >= 0 ? take_fd(&slot->prepared_box) : request_box(slot);
     if (box < 0)
         return describe(error, box, "cannot reach the launcher");
     int r = send_request(box, spec);
     /* A box that failed while preparing has left its reason to be collected. */
     if (r < 0 && r != -EPIPE && r != -ECONNRESET)
         return describe(error, r, "cannot send the box its request");
-    slot->spare = order_box(slot);
+    slot->prepared_box = request_box(slot);
     return take_fd(&box);
 }
 

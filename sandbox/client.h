@@ -15,8 +15,8 @@ struct sandbox {
 struct sandbox_slot {
     const struct sandbox *sandbox;
     int core;
-    int racks[2], turn; /* they take turns */
-    int spare;
+    int fork_servers[2], next_fork_server; /* they take turns */
+    int prepared_box;
 };
 
 struct box_file {

@@ -24,12 +24,12 @@
 #define SYSTEMD_RUN "/usr/bin/systemd-run"
 #define IN_SCOPE "--in-scope"
 
-enum { RACKS_MAX = 4096 };
+enum { FORK_SERVERS_MAX = 4096 };
 
 static struct launcher launcher;
-static int networks[CPU_SETSIZE + 1]; /* a slot's, by core + 1; 0 where there is no slot */
-static pid_t racks[RACKS_MAX];
-static size_t rack_count;
+static int network_namespaces[CPU_SETSIZE + 1]; /* a slot's, by core + 1; 0 where there is no slot */
+static pid_t fork_servers[FORK_SERVERS_MAX];
+static size_t fork_server_count;
 
 /* A login shell's cgroup is shared, so start again in a scope of our own. Returns only on failure. */
 static void restart_in_scope(void)
@@ -87,7 +87,7 @@ static int prove_counters(void)
     /* A virtual machine's neighbours are seen only by the probe. */
     hello->probing = plan->rotation_count == 0 || hello->model.virtual_machine;
     for (size_t i = 0; hello->probing && i < LAUNCHER_CALIBRATIONS; i++)
-        hello->calibration[i] = probe_survey();
+        hello->calibration[i] = probe_calibrate();
     sched_setaffinity(0, sizeof(cpu_set_t), &config->cores.service);
     for (enum event event = EVENT_TASK_CLOCK; event < EVENT_COUNT; event++)
         if (plan->proof[event] != EVENT_PROVED)
@@ -100,13 +100,13 @@ static int prove_counters(void)
     return r < 0 ? fail_with(r, "open the software counters") : 0;
 }
 
-static int create_networks(void)
+static int create_network_namespaces(void)
 {
     for (int core = BOX_SERVICE_CORE; core < CPU_SETSIZE; core++) {
         if (core != BOX_SERVICE_CORE && !CPU_ISSET(core, &launcher.config.cores.measuring))
             continue;
         if (unshare(CLONE_NEWNET) < 0 ||
-            (networks[core + 1] = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC)) < 0)
+            (network_namespaces[core + 1] = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC)) < 0)
             return fail("cannot create a network namespace; run as root, with CAP_SYS_ADMIN");
     }
     return 0;
@@ -119,37 +119,37 @@ static int set_up(int control)
         sizeof launcher.config)
         return fail_with(-EPROTO, "cyclejudge and cyclejudge-box are from different builds");
     reset_inheritance();
-    launcher.hello.cgroup_version = launcher.cgroups.version;
+    launcher.hello.cgroup_version = launcher.cgroup_parent.version;
     launcher.host_proc = open("/proc", O_PATH | O_CLOEXEC);
     int r = prove_counters();
     if (r == 0)
         r = policy_compile(&launcher.filter);
     if (r == 0)
-        r = create_networks();
+        r = create_network_namespaces();
     if (r == 0 && (unshare(CLONE_NEWUTS) < 0 || sethostname("box", 3) < 0))
         r = fail("hide the host's name");
     return r < 0 ? r : rootfs_build(&launcher.config);
 }
 
 /* Returns false once the daemon has gone. An order that cannot be met has its socket closed. */
-static bool take_order(int control)
+static bool start_fork_server(int control)
 {
-    struct rack_order order;
+    struct fork_server_request request;
     auto_close int socket = -1;
     size_t fd_count = 1;
-    ssize_t size = message_receive(control, &order, sizeof order, &socket, &fd_count);
-    if (size != sizeof order || fd_count != 1)
+    ssize_t size = message_receive(control, &request, sizeof request, &socket, &fd_count);
+    if (size != sizeof request || fd_count != 1)
         return false;
-    if (order.core < BOX_SERVICE_CORE || order.core >= CPU_SETSIZE || !networks[order.core + 1] ||
-        rack_count == RACKS_MAX)
+    if (request.core < BOX_SERVICE_CORE || request.core >= CPU_SETSIZE ||
+        !network_namespaces[request.core + 1] || fork_server_count == FORK_SERVERS_MAX)
         return true;
     pid_t pid = fork();
     if (pid == 0) {
         close(control);
-        rack_serve(&launcher, socket, order.core, networks[order.core + 1]);
+        fork_server_main(&launcher, socket, request.core, network_namespaces[request.core + 1]);
     }
     if (pid > 0)
-        racks[rack_count++] = pid;
+        fork_servers[fork_server_count++] = pid;
     return true;
 }
 
@@ -157,10 +157,10 @@ static bool take_order(int control)
 static void reap(int options)
 {
     for (pid_t pid; (pid = waitpid(-1, NULL, options)) > 0;) {
-        cgroup_remove(&launcher.cgroups, pid);
-        for (size_t i = 0; i < rack_count; i++)
-            if (racks[i] == pid)
-                racks[i] = racks[--rack_count];
+        cgroup_remove(&launcher.cgroup_parent, pid);
+        for (size_t i = 0; i < fork_server_count; i++)
+            if (fork_servers[i] == pid)
+                fork_servers[i] = fork_servers[--fork_server_count];
     }
 }
 
@@ -172,13 +172,13 @@ static void serve(int control)
     struct pollfd events[] = {{control, POLLIN, 0}, {signalfd(-1, &children, SFD_CLOEXEC), POLLIN, 0}};
     while (poll(events, COUNT_OF(events), -1) >= 0 || errno == EINTR) {
         struct signalfd_siginfo info;
-        if (events[0].revents && !take_order(control))
+        if (events[0].revents && !start_fork_server(control))
             break;
         if (events[1].revents && read(events[1].fd, &info, sizeof info) > 0)
             reap(WNOHANG);
     }
-    for (size_t i = 0; i < rack_count; i++)
-        kill(racks[i], SIGKILL);
+    for (size_t i = 0; i < fork_server_count; i++)
+        kill(fork_servers[i], SIGKILL);
     reap(0);
 }
 
@@ -194,17 +194,17 @@ int main(int argc, char **argv)
         return help ? 0 : 2;
     }
     int control = arrange_descriptors();
-    int r = cgroup_home_create(&launcher.cgroups);
+    int r = cgroup_parent_create(&launcher.cgroup_parent);
     if (r == -EBUSY && argc == 1 && dup2(control, LAUNCHER_CONTROL_FD) >= 0)
         restart_in_scope();
-    bool has_home = r == 0;
+    bool has_cgroup_parent = r == 0;
     if (r == 0)
         r = set_up(control);
     if (r < 0)
         snprintf(launcher.hello.error, sizeof launcher.hello.error, "%s", failure_text());
     if (message_send(control, &launcher.hello, sizeof launcher.hello, NULL, 0) == 0 && r == 0)
         serve(control);
-    if (has_home)
-        cgroup_home_remove(&launcher.cgroups);
+    if (has_cgroup_parent)
+        cgroup_parent_remove(&launcher.cgroup_parent);
     return r < 0;
 }

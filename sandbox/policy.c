@@ -106,7 +106,7 @@ enum { WATCHED_SIGNAL_MASK = 5, WATCHED_SIGNAL_BITS = 1 };
 static const struct {
     int call;
     unsigned argument;
-} senders[] = {{SYS_kill, 1}, {SYS_tkill, 1}, {SYS_tgkill, 2}};
+} signal_calls[] = {{SYS_kill, 1}, {SYS_tkill, 1}, {SYS_tgkill, 2}};
 
 static int add_masked(scmp_filter_ctx filter, int call, uint32_t action, unsigned argument, uint64_t mask,
                       uint64_t value)
@@ -135,12 +135,12 @@ static int add_rules(scmp_filter_ctx filter)
     for (size_t i = 0; r == 0 && i < COUNT_OF(rules); i++)
         r = add_masked(filter, rules[i].call, rules[i].action, rules[i].argument, rules[i].mask,
                        rules[i].value);
-    for (size_t i = 0; i < COUNT_OF(senders); i++)
+    for (size_t i = 0; i < COUNT_OF(signal_calls); i++)
         for (unsigned bits = 0; r == 0 && bits <= WATCHED_SIGNAL_MASK; bits++)
             if ((bits & WATCHED_SIGNAL_MASK) == bits)
-                r = add_masked(filter, senders[i].call,
+                r = add_masked(filter, signal_calls[i].call,
                                bits == WATCHED_SIGNAL_BITS ? SCMP_ACT_NOTIFY : SCMP_ACT_ALLOW,
-                               senders[i].argument, WATCHED_SIGNAL_MASK, bits);
+                               signal_calls[i].argument, WATCHED_SIGNAL_MASK, bits);
     return r;
 }
 
@@ -173,9 +173,9 @@ int policy_load(const struct sock_fprog *filter)
 
 int policy_signal_sent(const struct seccomp_data *call)
 {
-    for (size_t i = 0; call->arch == seccomp_arch_native() && i < COUNT_OF(senders); i++)
-        if (call->nr == senders[i].call)
-            return (int)call->args[senders[i].argument];
+    for (size_t i = 0; call->arch == seccomp_arch_native() && i < COUNT_OF(signal_calls); i++)
+        if (call->nr == signal_calls[i].call)
+            return (int)call->args[signal_calls[i].argument];
     return 0;
 }
 

@@ -60,16 +60,16 @@ static bool within(int64_t value, int64_t low, int64_t high)
     return value >= low && value <= high;
 }
 
-static bool take_words(char **text, const char *end, uint32_t count, char **words)
+static bool take_strings(char **text, const char *end, uint32_t count, char **strings)
 {
     for (uint32_t i = 0; i < count; i++) {
         char *terminator = memchr(*text, '\0', (size_t)(end - *text));
         if (!terminator)
             return false;
-        words[i] = *text;
+        strings[i] = *text;
         *text = terminator + 1;
     }
-    words[count] = NULL;
+    strings[count] = NULL;
     return true;
 }
 
@@ -87,7 +87,7 @@ static bool is_file_name(const char *name)
 }
 
 const char *request_parse(struct box_request *request, size_t size, size_t fd_count,
-                          struct box_words *ret_words)
+                          struct box_strings *ret_strings)
 {
     if (size < offsetof(struct box_request, text) || size > sizeof *request)
         return "its size is wrong";
@@ -98,18 +98,18 @@ const char *request_parse(struct box_request *request, size_t size, size_t fd_co
         !within(request->warm_up_ns, 0, BOX_WARM_UP_MAX_NS))
         return "a limit is out of range";
     if (!within(request->stream_count, 3, BOX_STREAMS_MAX) || request->file_count > BOX_FILES_MAX ||
-        !within(request->argument_count, 1, BOX_WORDS_MAX) || request->variable_count > BOX_WORDS_MAX)
+        !within(request->argument_count, 1, BOX_STRINGS_MAX) || request->variable_count > BOX_STRINGS_MAX)
         return "a count is out of range";
     if (fd_count != request->stream_count + request->file_count + !!(request->options & BOX_PROGRAM_FD))
         return "its descriptors do not match its counts";
 
     char *text = request->text;
     const char *end = (const char *)request + size;
-    if (!take_words(&text, end, request->file_count, ret_words->files) ||
-        !take_words(&text, end, request->argument_count, ret_words->argv) ||
-        !take_words(&text, end, request->variable_count, ret_words->envp) || text != end)
+    if (!take_strings(&text, end, request->file_count, ret_strings->files) ||
+        !take_strings(&text, end, request->argument_count, ret_strings->argv) ||
+        !take_strings(&text, end, request->variable_count, ret_strings->envp) || text != end)
         return "its text does not match its counts";
-    for (char **name = ret_words->files; *name; name++)
+    for (char **name = ret_strings->files; *name; name++)
         if (!is_file_name(*name))
             return "a file name leaves the scratch folder";
     return NULL;

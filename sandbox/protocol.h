@@ -21,7 +21,7 @@ enum {
     BOX_STREAMS_MAX = 8,
     BOX_FILES_MAX = 128,
     BOX_FDS_MAX = BOX_STREAMS_MAX + BOX_FILES_MAX + 1,
-    BOX_WORDS_MAX = 256,
+    BOX_STRINGS_MAX = 256,
     BOX_ERROR_MAX = 400,
     BOX_SERVICE_CORE = -1,
 };
@@ -52,7 +52,7 @@ struct launcher_hello {
 };
 
 /* Comes with one descriptor: the new rack's socket. */
-struct rack_order {
+struct fork_server_request {
     int32_t core;
 };
 
@@ -76,8 +76,8 @@ struct box_request {
     char text[16384]; /* file names, arguments and environment, each terminated; sent without the rest */
 };
 
-struct box_words {
-    char *files[BOX_FILES_MAX + 1], *argv[BOX_WORDS_MAX + 1], *envp[BOX_WORDS_MAX + 1];
+struct box_strings {
+    char *files[BOX_FILES_MAX + 1], *argv[BOX_STRINGS_MAX + 1], *envp[BOX_STRINGS_MAX + 1];
 };
 
 enum box_end {
@@ -116,4 +116,4 @@ ssize_t message_receive(int socket, void *data, size_t size, int *fds, size_t *f
 
 /* Checks a request as received and points the words into it. Returns NULL, or what is wrong. */
 const char *request_parse(struct box_request *request, size_t size, size_t fd_count,
-                          struct box_words *ret_words);
+                          struct box_strings *ret_strings);

@@ -16,7 +16,7 @@
 #include <sys/sysmacros.h>
 
 /* Any folder that exists everywhere and holds no toolchain; it is covered only in our namespace. */
-#define STAGE "/sys"
+#define NEW_ROOT "/sys"
 
 static const struct {
     const char *path;
@@ -45,13 +45,13 @@ static int make_parents(const char *path, mode_t mode)
 }
 
 /* The bind is not recursive, so whatever is mounted beneath the source stays out. */
-static int expose(const char *source)
+static int bind_host_path(const char *source)
 {
     const char *target = source + 1;
     struct stat status;
     if (lstat(target, &status) == 0)
         return 0;
-    int r = lstat(source, &status) < 0 ? fail("look at %s", source) : make_parents(target, 0755);
+    int r = lstat(source, &status) < 0 ? fail("stat %s", source) : make_parents(target, 0755);
     if (r < 0)
         return r;
     if (S_ISLNK(status.st_mode)) {
@@ -68,14 +68,14 @@ static int expose(const char *source)
     return 0;
 }
 
-static int expose_matches(const char *pattern)
+static int bind_matching_paths(const char *pattern)
 {
     glob_t matches;
     if (glob(pattern, 0, NULL, &matches) != 0)
         return 0;
     int r = 0;
     for (size_t i = 0; r == 0 && i < matches.gl_pathc; i++)
-        r = expose(matches.gl_pathv[i]);
+        r = bind_host_path(matches.gl_pathv[i]);
     globfree(&matches);
     return r;
 }
@@ -92,7 +92,7 @@ static int populate(const struct launcher_config *config)
             return fail("create /%s", links[i].path);
     int r = 0;
     for (size_t i = 0; r == 0 && i < LAUNCHER_PATHS_MAX && config->paths[i][0] == '/'; i++)
-        r = expose_matches(config->paths[i]);
+        r = bind_matching_paths(config->paths[i]);
     return r;
 }
 
@@ -100,7 +100,8 @@ int rootfs_build(const struct launcher_config *config)
 {
     if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return fail("cannot create a mount namespace; run as root, with CAP_SYS_ADMIN");
-    if (mount("root", STAGE, "tmpfs", MS_NOSUID | MS_NOATIME, "mode=755,size=1m") < 0 || chdir(STAGE) < 0)
+    if (mount("root", NEW_ROOT, "tmpfs", MS_NOSUID | MS_NOATIME, "mode=755,size=1m") < 0 ||
+        chdir(NEW_ROOT) < 0)
         return fail("mount the sandbox's root");
     int r = populate(config);
     if (r < 0)

@@ -16,16 +16,16 @@ pid_t spawn_sharing_memory(const struct spawn *spawn)
     long result = SYS_clone3;
     __asm__ volatile("syscall; test %0, %0; jnz 1f; mov %4, %%rdi; call *%3; 1:"
                      : "+&a"(result)
-                     : "D"(&arguments), "S"(sizeof arguments), "r"(spawn->life), "r"(spawn->argument)
+                     : "D"(&arguments), "S"(sizeof arguments), "r"(spawn->entry), "r"(spawn->argument)
                      : "rcx", "r11", "memory", "cc");
 #else
-    void (*life)(void *) = spawn->life;
+    void (*entry)(void *) = spawn->entry;
     void *argument = spawn->argument;
     register long result __asm__("x0") = (long)&arguments, size __asm__("x1") = sizeof arguments,
                          call __asm__("x8") = SYS_clone3;
     __asm__ volatile("svc 0; cbnz %0, 1f; mov %0, %4; blr %3; 1:"
                      : "+&r"(result)
-                     : "r"(size), "r"(call), "r"(life), "r"(argument)
+                     : "r"(size), "r"(call), "r"(entry), "r"(argument)
                      : "memory");
 #endif
     return (pid_t)result;

@@ -11,7 +11,7 @@ struct spawn {
     int cgroup;     /* with CLONE_INTO_CGROUP */
     void *stack;    /* aligned to 16 bytes */
     size_t stack_size;
-    void (*life)(void *argument); /* never returns */
+    void (*entry)(void *argument); /* never returns */
     void *argument;
 };
 

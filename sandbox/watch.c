@@ -20,9 +20,9 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#define LOOK_PERIOD_NS NS_PER_MS
+#define CHECK_PERIOD_NS NS_PER_MS
 /* A real-time task that wakes this late was not waiting for the program: the machine stood still. */
-#define STANDSTILL_NS (100 * NS_PER_MS)
+#define HOST_STALL_NS (100 * NS_PER_MS)
 
 struct reading {
     int64_t at_ns, cpu_ns, task_clock_ns;
@@ -31,8 +31,8 @@ struct reading {
 struct watch {
     const struct box *box;
     struct box_result *result;
-    bool over, on_core, listening, sent_kill, sent_stop;
-    int64_t next_look_ns, standstill_ns, probe_switches;
+    bool ended, on_core, listening, sent_kill, sent_stop;
+    int64_t next_check_ns, host_stall_ns, probe_switches;
     int64_t preempted_from_ns; /* -1 until the first look */
     int64_t own_cpu_from_ns;
     struct reading first, last;
@@ -40,16 +40,16 @@ struct watch {
 
 static void end_with(struct watch *watch, enum box_end end)
 {
-    if (!watch->over)
+    if (!watch->ended)
         watch->result->end = end;
-    watch->over = true;
+    watch->ended = true;
 }
 
 static int take_reading(const struct box *box, struct reading *ret_reading)
 {
     struct reading reading = {.at_ns = clock_ns(CLOCK_MONOTONIC)};
     int r = cgroup_cpu_ns(&box->cgroup, &reading.cpu_ns);
-    reading.cpu_ns = MAX(reading.cpu_ns - box->handover.set_up_cpu_ns, 0);
+    reading.cpu_ns = MAX(reading.cpu_ns - box->exec.set_up_cpu_ns, 0);
     *ret_reading = reading;
     return r;
 }
@@ -73,12 +73,12 @@ static void probe(struct watch *watch, const struct reading *now)
     watch->probe_switches += ran_ns * 2 > now->at_ns - watch->last.at_ns;
 }
 
-static int look(struct watch *watch)
+static int check_run(struct watch *watch)
 {
     const struct box *box = watch->box;
-    const struct box_limits *limits = &box->handover.request.limits;
+    const struct box_limits *limits = &box->exec.request.limits;
     bool measured = box->core != BOX_SERVICE_CORE, first = watch->first.at_ns == 0;
-    int64_t started_ns = box->handover.started_ns;
+    int64_t started_ns = box->exec.started_ns;
     if (first && box_is_probed(box))
         watch->on_core = cores_pin(0, box->core) == 0;
 
@@ -104,10 +104,10 @@ static int look(struct watch *watch)
     int cores = measured ? 1 : CPU_COUNT(&box->launcher->config.cores.service);
     /* The period is uneven, so that a program cannot fall into step with it. The clock is reduced before
      * it is multiplied, because the product would overflow after 2.6 days of uptime. */
-    int64_t jitter_ns = now.at_ns % LOOK_PERIOD_NS * 40503 % LOOK_PERIOD_NS;
-    int64_t wait_ns = watch->on_core ? LOOK_PERIOD_NS / 2 + jitter_ns
-                                     : MAX(MIN(cpu_left_ns / cores, wall_left_ns), LOOK_PERIOD_NS);
-    watch->next_look_ns = now.at_ns + wait_ns;
+    int64_t jitter_ns = now.at_ns % CHECK_PERIOD_NS * 40503 % CHECK_PERIOD_NS;
+    int64_t wait_ns = watch->on_core ? CHECK_PERIOD_NS / 2 + jitter_ns
+                                     : MAX(MIN(cpu_left_ns / cores, wall_left_ns), CHECK_PERIOD_NS);
+    watch->next_check_ns = now.at_ns + wait_ns;
     return r;
 }
 
@@ -130,11 +130,11 @@ static void reap(struct watch *watch)
     }
 }
 
-static void answer_call(struct watch *watch)
+static void handle_seccomp_notification(struct watch *watch)
 {
-    const struct handover *handover = &watch->box->handover;
+    const struct exec_state *exec = &watch->box->exec;
     struct seccomp_notif call = {0};
-    if (ioctl(handover->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
+    if (ioctl(exec->listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
         return; /* the caller has died, or was interrupted */
     struct seccomp_notif_resp answer = {.id = call.id};
     int signal = policy_signal_sent(&call.data);
@@ -142,14 +142,14 @@ static void answer_call(struct watch *watch)
         watch->sent_kill |= signal == SIGKILL;
         watch->sent_stop |= signal == SIGSTOP;
         answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    } else if (handover->request.options & BOX_LENIENT) {
+    } else if (exec->request.options & BOX_LENIENT) {
         answer.error = -ENOSYS;
     } else {
         policy_name_call(&call.data, watch->result->forbidden_call, sizeof watch->result->forbidden_call);
         end_with(watch, BOX_FORBIDDEN_CALL);
         return;
     }
-    ioctl(handover->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+    ioctl(exec->listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 static int wait_for_end(struct watch *watch)
@@ -157,38 +157,38 @@ static int wait_for_end(struct watch *watch)
     const struct box *box = watch->box;
     struct pollfd events[] = {{box->child_signals, POLLIN, 0}, {-1, POLLIN, 0}, {box->socket, POLLIN, 0}};
     int64_t released_ns = clock_ns(CLOCK_MONOTONIC);
-    watch->next_look_ns = released_ns + box->handover.request.warm_up_ns + LOOK_PERIOD_NS;
+    watch->next_check_ns = released_ns + box->exec.request.warm_up_ns + CHECK_PERIOD_NS;
     int r = box->core == BOX_SERVICE_CORE ? 0 : cores_pin(box->child, box->core);
     if (r < 0)
         return fail_with(r, "pin the box to core %d", box->core);
-    r = eventfd_write(box->go, 1) < 0 ? fail("start the program") : 0;
-    while (r == 0 && !watch->over) {
+    r = eventfd_write(box->start_event, 1) < 0 ? fail("start the program") : 0;
+    while (r == 0 && !watch->ended) {
         /* The filter is there by the first look. A call that is made sooner waits until then. */
-        if (!watch->listening && box->handover.listener) {
-            events[1].fd = box->handover.listener;
+        if (!watch->listening && box->exec.listener) {
+            events[1].fd = box->exec.listener;
             watch->listening = true;
         }
-        struct timespec timeout = clock_span(watch->next_look_ns - clock_ns(CLOCK_MONOTONIC));
+        struct timespec timeout = clock_span(watch->next_check_ns - clock_ns(CLOCK_MONOTONIC));
         if (ppoll(events, COUNT_OF(events), &timeout, NULL) < 0 && errno != EINTR)
             return fail("wait for the program");
-        int64_t late_ns = clock_ns(CLOCK_MONOTONIC) - watch->next_look_ns;
-        watch->standstill_ns += late_ns > STANDSTILL_NS ? late_ns : 0;
+        int64_t late_ns = clock_ns(CLOCK_MONOTONIC) - watch->next_check_ns;
+        watch->host_stall_ns += late_ns > HOST_STALL_NS ? late_ns : 0;
         if (events[1].revents & POLLIN)
-            answer_call(watch);
+            handle_seccomp_notification(watch);
         else if (events[1].revents)
             events[1].fd = -1;
         if (events[0].revents)
             reap(watch);
         if (events[2].revents)
             end_with(watch, BOX_CANCELLED);
-        if (watch->over || late_ns < 0)
+        if (watch->ended || late_ns < 0)
             continue;
-        if (box->handover.started_ns)
-            r = look(watch);
-        else if (watch->next_look_ns - released_ns > box->handover.request.limits.wall_ns + NS_PER_S)
+        if (box->exec.started_ns)
+            r = check_run(watch);
+        else if (watch->next_check_ns - released_ns > box->exec.request.limits.wall_ns + NS_PER_S)
             r = fail_with(-ETIMEDOUT, "the program's core was never free to start it");
         else
-            watch->next_look_ns += late_ns + LOOK_PERIOD_NS;
+            watch->next_check_ns += late_ns + CHECK_PERIOD_NS;
     }
     return r;
 }
@@ -201,8 +201,8 @@ static void report_interference(const struct watch *watch)
     int64_t until_ns = watch->preempted_from_ns < 0 ? -1 : cgroup_preempted_ns(&box->cgroup, box->core);
     int64_t probing_ns = watch->on_core ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - watch->own_cpu_from_ns : 0;
     result->preempted_ns = until_ns < 0 ? -1 : MAX(until_ns - watch->preempted_from_ns - probing_ns, 0);
-    if (watch->standstill_ns)
-        result->preempted_ns = MAX(result->preempted_ns, watch->standstill_ns);
+    if (watch->host_stall_ns)
+        result->preempted_ns = MAX(result->preempted_ns, watch->host_stall_ns);
 
     /* perf's clock runs while the hypervisor has the core, and the scheduler's does not. They can be
      * compared only while we hold the core ourselves. */
@@ -255,9 +255,9 @@ static void finish_probing(struct watch *watch)
         sched_setaffinity(0, sizeof(cpu_set_t), &watch->box->launcher->config.cores.service);
 }
 
-int box_watch(struct box *box, struct box_result *result)
+int watch_run(struct box *box, struct box_result *result)
 {
-    const struct handover *handover = &box->handover;
+    const struct exec_state *exec = &box->exec;
     struct watch watch = {.box = box, .result = result, .preempted_from_ns = -1};
     result->exit_code = -1;
     result->signal = SIGKILL;
@@ -266,7 +266,7 @@ int box_watch(struct box *box, struct box_result *result)
         setpriority(PRIO_PROCESS, 0, PRIO_MIN);
     int r = wait_for_end(&watch);
     result->ended_ns = clock_ns(CLOCK_MONOTONIC);
-    result->wall_ns = handover->started_ns ? result->ended_ns - handover->started_ns : 0;
+    result->wall_ns = exec->started_ns ? result->ended_ns - exec->started_ns : 0;
     report_interference(&watch);
     /* Children that outlive the program are killed first and counted after. */
     while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0 && kill(-1, SIGKILL) == 0)
@@ -276,17 +276,17 @@ int box_watch(struct box *box, struct box_result *result)
     if (r == 0)
         r = take_reading(box, &final);
     result->cpu_ns = final.cpu_ns;
-    result->start_ghz = handover->start_ghz;
-    if (box_is_probed(box) && handover->started_ns)
+    result->start_ghz = exec->start_ghz;
+    if (box_is_probed(box) && exec->started_ns)
         finish_probing(&watch);
     report_counts(&watch);
     if (r == 0)
         r = cgroup_report(&box->cgroup, result);
 
     sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
-    if (handover->exec_errno) {
+    if (exec->exec_errno) {
         result->end = BOX_EXEC_FAILED;
-        result->exec_errno = handover->exec_errno;
+        result->exec_errno = exec->exec_errno;
     }
-    return r == 0 && handover->error[0] ? fail_with(-ECHILD, "%s", handover->error) : r;
+    return r == 0 && exec->error[0] ? fail_with(-ECHILD, "%s", exec->error) : r;
 }

@@ -31,7 +31,7 @@ ATTEMPTS = {
     "host files": attempt(
         'open("/etc/passwd", O_RDONLY) >= 0 || open("/../../init", O_RDONLY) >= 0 || open("/sys/kernel", O_RDONLY) >= 0'
     ),
-    "the keeper": attempt(
+    "the box init": attempt(
         'open("/proc/1/root", O_RDONLY) >= 0 || open("/proc/1/mem", O_RDONLY) >= 0 || kill(1, 0) == 0'
     ),
     "kernel files": attempt('open("/proc/sys", O_RDONLY) >= 0 || open("/proc/stat", O_RDONLY) >= 0'),

@@ -26,8 +26,8 @@ def test_a_long_uptime_overflows_nothing(start, uptime_s):
 @pytest.mark.parametrize(
     "name, statement",
     [
-        ("main.c", "    if (has_home)"),
-        ("box.c", "    _exit(0);"),
+        ("main.c", "    if (has_cgroup_parent)"),
+        ("box_init.c", "    _exit(0);"),
         ("child.c", "    probe_warm_up("),
     ],
     ids=["the launcher at exit", "the box init after its result", "the child under seccomp"],

@@ -9,7 +9,7 @@ enum { PREFIX = 6 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct box_words words;
+    static struct box_strings strings;
     const size_t header = offsetof(struct box_request, text);
     if (size < PREFIX || size > sizeof(struct box_request) - header)
         return 0;
@@ -24,9 +24,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct box_request *request = malloc(length + 1);
     memcpy(request, &sound, start);
     memcpy((char *)request + start, data + PREFIX, size - PREFIX);
-    if (!request_parse(request, length, data[5], &words)) {
-        assert(words.argv[0] && request->limits.processes <= BOX_PROCESSES_MAX);
-        for (char **name = words.files; *name; name++)
+    if (!request_parse(request, length, data[5], &strings)) {
+        assert(strings.argv[0] && request->limits.processes <= BOX_PROCESSES_MAX);
+        for (char **name = strings.files; *name; name++)
             assert(**name && **name != '/' && strcmp(*name, "..") != 0 && strncmp(*name, "../", 3) != 0 &&
                    !strstr(*name, "/../"));
     }

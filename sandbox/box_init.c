@@ -21,11 +21,11 @@ static int start_child(struct box *box)
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     box->child_signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    box->go = eventfd(0, EFD_CLOEXEC);
-    if (box->child_signals < 0 || box->go < 0)
-        return fail("make the channels to the box's child");
+    box->start_event = eventfd(0, EFD_CLOEXEC);
+    if (box->child_signals < 0 || box->start_event < 0)
+        return fail("create the box's signalfd and eventfd");
     box->child =
-        cgroup_spawn(&box->cgroup, (struct spawn){CLONE_FILES, 0, stack, sizeof stack, box_child, box});
+        cgroup_spawn(&box->cgroup, (struct spawn){CLONE_FILES, 0, stack, sizeof stack, child_main, box});
     return box->child < 0 ? fail_with(box->child, "start the box's child") : 0;
 }
 
@@ -38,7 +38,7 @@ static int prepare(struct box *box)
     box->host_pid = (pid_t)strtol(pid, NULL, 10);
     int r = rootfs_enter();
     if (r == 0)
-        r = cgroup_create(&box->launcher->cgroups, box->host_pid, &box->cgroup);
+        r = cgroup_create(&box->launcher->cgroup_parent, box->host_pid, &box->cgroup);
     if (r == 0)
         r = start_child(box);
     if (r < 0 || box->core == BOX_SERVICE_CORE)
@@ -50,14 +50,14 @@ static int prepare(struct box *box)
 
 static int accept_request(struct box *box)
 {
-    struct handover *handover = &box->handover;
-    struct box_request *request = &handover->request;
+    struct exec_state *exec = &box->exec;
+    struct box_request *request = &exec->request;
     int fds[BOX_FDS_MAX];
     size_t fd_count = COUNT_OF(fds);
     ssize_t size = message_receive(box->socket, request, sizeof *request, fds, &fd_count);
     if (size <= 0)
         return fail_with(size < 0 ? (int)size : -ECANCELED, "receive the request");
-    const char *fault = request_parse(request, (size_t)size, fd_count, &handover->words);
+    const char *fault = request_parse(request, (size_t)size, fd_count, &exec->strings);
     if (fault)
         return fail_with(-EINVAL, "the request is refused: %s", fault);
 
@@ -67,8 +67,8 @@ static int accept_request(struct box *box)
             return fail("install a stream");
     int r = 0;
     for (uint32_t i = 0; r == 0 && i < request->file_count; i++)
-        r = rootfs_place(handover->words.files[i], fds[request->stream_count + i]);
-    handover->program = request->options & BOX_PROGRAM_FD ? fds[fd_count - 1] : -1;
+        r = rootfs_place(exec->strings.files[i], fds[request->stream_count + i]);
+    exec->program = request->options & BOX_PROGRAM_FD ? fds[fd_count - 1] : -1;
     if (r == 0)
         r = cgroup_limit(&box->cgroup, &request->limits);
 
@@ -80,7 +80,7 @@ static int accept_request(struct box *box)
     return r < 0 ? fail_with(r, "open the hardware counters") : 0;
 }
 
-void box_keep(void *pointer)
+void box_init_main(void *pointer)
 {
     struct box *box = pointer;
     struct box_result result = {0};
@@ -88,11 +88,11 @@ void box_keep(void *pointer)
     if (r == 0)
         r = accept_request(box);
     if (r == 0)
-        r = box_watch(box, &result);
+        r = watch_run(box, &result);
     if (r < 0)
         snprintf(result.error, sizeof result.error, "%s", failure_text());
 
-    bool keep = r == 0 && (box->handover.request.options & BOX_KEEP_SCRATCH);
+    bool keep = r == 0 && (box->exec.request.options & BOX_KEEP_SCRATCH);
     int scratch = keep ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     message_send(box->socket, &result, sizeof result, &scratch, scratch >= 0);
     /* The rack removes the cgroup when it reaps us. */

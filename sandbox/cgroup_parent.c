@@ -15,7 +15,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#define HOME_PREFIX "cyclejudge-"
+#define PARENT_PREFIX "cyclejudge-"
 #define LEAF "daemon"
 
 static int open_dir(int dir, const char *path)
@@ -83,45 +83,46 @@ static void remove_group(int dir, const char *name)
     unlinkat(dir, name, AT_REMOVEDIR);
 }
 
-static void remove_if_abandoned(int parent, const char *name)
+static void remove_if_abandoned(int start_dir, const char *name)
 {
-    auto_close int dir = open_dir(parent, name);
+    auto_close int dir = open_dir(start_dir, name);
     if (dir < 0 || flock(dir, LOCK_EX | LOCK_NB) < 0)
         return;
     visit_children(dir, "", remove_group);
-    remove_group(parent, name);
+    remove_group(start_dir, name);
 }
 
-static int make_home(int parent, const char *name)
+static int create_and_lock(int start_dir, const char *name)
 {
     /* The parent's lock keeps another launcher from sweeping a home that is not locked yet. */
-    flock(parent, LOCK_EX);
-    visit_children(parent, HOME_PREFIX, remove_if_abandoned);
-    int dir = mkdirat(parent, name, 0755) < 0 && errno != EEXIST ? -1 : open_dir(parent, name);
+    flock(start_dir, LOCK_EX);
+    visit_children(start_dir, PARENT_PREFIX, remove_if_abandoned);
+    int dir = mkdirat(start_dir, name, 0755) < 0 && errno != EEXIST ? -1 : open_dir(start_dir, name);
     if (dir < 0 || flock(dir, LOCK_SH) < 0)
         dir = fail("cannot create a cgroup; run as root, with the cgroup file system writable");
-    flock(parent, LOCK_UN);
+    flock(start_dir, LOCK_UN);
     return dir;
 }
 
-static int create_version_1(struct cgroup_home *home)
+static int create_version_1(struct cgroup_parent *parent)
 {
     static const char *const names[CONTROLLER_COUNT] = {"memory", "pids", "cpuacct"};
     for (int i = 0; i < CONTROLLER_COUNT; i++) {
-        home->parents[i] = open_own(names[i], i == CONTROLLER_CPU ? &home->cpu_root : NULL);
-        home->dirs[i] = home->parents[i] < 0 ? home->parents[i] : make_home(home->parents[i], home->name);
-        if (home->dirs[i] < 0)
-            return home->dirs[i];
+        parent->start_dirs[i] = open_own(names[i], i == CONTROLLER_CPU ? &parent->cpu_root : NULL);
+        parent->dirs[i] = parent->start_dirs[i] < 0 ? parent->start_dirs[i]
+                                                    : create_and_lock(parent->start_dirs[i], parent->name);
+        if (parent->dirs[i] < 0)
+            return parent->dirs[i];
     }
     /* Runs inherit both: no swap, which would turn MLE into TLE, and an OOM killer that kills. */
-    int r = sysfile_write(home->dirs[CONTROLLER_MEMORY], "memory.swappiness", "0");
+    int r = sysfile_write(parent->dirs[CONTROLLER_MEMORY], "memory.swappiness", "0");
     if (r == 0)
-        r = sysfile_write(home->dirs[CONTROLLER_MEMORY], "memory.oom_control", "0");
+        r = sysfile_write(parent->dirs[CONTROLLER_MEMORY], "memory.oom_control", "0");
     return r < 0 ? fail_with(r, "configure the memory cgroup") : 0;
 }
 
 /* Whether nothing but the daemon and this launcher lives in `dir`, with the controllers we need. */
-static bool is_ours(int dir)
+static bool is_delegated(int dir)
 {
     char text[256], *lines = text;
     sysfile_read(dir, "cgroup.controllers", text, sizeof text);
@@ -145,27 +146,28 @@ static int move_processes(int from_dir, const char *from, int to_dir, const char
     return r;
 }
 
-static int create_version_2(struct cgroup_home *home)
+static int create_version_2(struct cgroup_parent *parent)
 {
-    int parent = home->parents[0] = open_own("", NULL);
-    if (parent < 0)
-        return parent;
+    int start_dir = parent->start_dirs[0] = open_own("", NULL);
+    if (start_dir < 0)
+        return start_dir;
     /* Only the root may both hold processes and hand controllers down. */
-    bool is_root = faccessat(parent, "cgroup.type", F_OK, 0) < 0;
-    if (!is_root && !is_ours(parent))
+    bool is_root = faccessat(start_dir, "cgroup.type", F_OK, 0) < 0;
+    if (!is_root && !is_delegated(start_dir))
         return fail_with(-EBUSY, "our cgroup is shared, or lacks the memory and pids controllers; start "
                                  "cyclejudge alone in a delegated cgroup (with systemd, Delegate=yes)");
-    int dir = home->dirs[0] = make_home(parent, home->name);
+    int dir = parent->dirs[0] = create_and_lock(start_dir, parent->name);
     if (dir < 0)
         return dir;
     int r = 0;
     if (!is_root) {
-        home->moved = true;
-        r = mkdirat(dir, LEAF, 0755) < 0 ? -errno
-                                         : move_processes(parent, "cgroup.procs", dir, LEAF "/cgroup.procs");
+        parent->moved = true;
+        r = mkdirat(dir, LEAF, 0755) < 0
+                ? -errno
+                : move_processes(start_dir, "cgroup.procs", dir, LEAF "/cgroup.procs");
     }
     if (r == 0)
-        r = sysfile_write(parent, "cgroup.subtree_control", "+memory +pids");
+        r = sysfile_write(start_dir, "cgroup.subtree_control", "+memory +pids");
     if (r == 0)
         r = sysfile_write(dir, "cgroup.subtree_control", "+memory +pids");
     if (r < 0)
@@ -180,30 +182,30 @@ static int create_version_2(struct cgroup_home *home)
                : 0;
 }
 
-int cgroup_home_create(struct cgroup_home *home)
+int cgroup_parent_create(struct cgroup_parent *parent)
 {
     char path[PATH_MAX];
     uint16_t salt = 0; /* process ids repeat across containers */
     if (getrandom(&salt, sizeof salt, GRND_INSECURE) < 0)
         return fail("getrandom");
-    *home = (struct cgroup_home){.version = own_path("memory", path) ? 1 : 2, .dirs = {-1, -1, -1}};
-    snprintf(home->name, sizeof home->name, HOME_PREFIX "%d-%04x", getpid(), salt);
-    int r = home->version == 1 ? create_version_1(home) : create_version_2(home);
+    *parent = (struct cgroup_parent){.version = own_path("memory", path) ? 1 : 2, .dirs = {-1, -1, -1}};
+    snprintf(parent->name, sizeof parent->name, PARENT_PREFIX "%d-%04x", getpid(), salt);
+    int r = parent->version == 1 ? create_version_1(parent) : create_version_2(parent);
     if (r < 0)
-        cgroup_home_remove(home);
+        cgroup_parent_remove(parent);
     return r;
 }
 
-void cgroup_home_remove(const struct cgroup_home *home)
+void cgroup_parent_remove(const struct cgroup_parent *parent)
 {
-    for (int i = 0; i < CONTROLLER_COUNT && home->dirs[i] >= 0; i++) {
-        if (home->moved) {
-            visit_children(home->dirs[i], "run-", remove_group);
-            sysfile_write(home->dirs[i], "cgroup.subtree_control", "-memory -pids");
-            sysfile_write(home->parents[i], "cgroup.subtree_control", "-memory -pids");
-            move_processes(home->dirs[i], LEAF "/cgroup.procs", home->parents[i], "cgroup.procs");
+    for (int i = 0; i < CONTROLLER_COUNT && parent->dirs[i] >= 0; i++) {
+        if (parent->moved) {
+            visit_children(parent->dirs[i], "run-", remove_group);
+            sysfile_write(parent->dirs[i], "cgroup.subtree_control", "-memory -pids");
+            sysfile_write(parent->start_dirs[i], "cgroup.subtree_control", "-memory -pids");
+            move_processes(parent->dirs[i], LEAF "/cgroup.procs", parent->start_dirs[i], "cgroup.procs");
         }
-        visit_children(home->dirs[i], "", remove_group);
-        remove_group(home->parents[i], home->name);
+        visit_children(parent->dirs[i], "", remove_group);
+        remove_group(parent->start_dirs[i], parent->name);
     }
 }

@@ -10,31 +10,31 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-void rack_serve(const struct launcher *launcher, int orders, int core, int network)
+void fork_server_main(const struct launcher *launcher, int requests, int core, int network_namespace)
 {
     static _Alignas(16) char stack[256 << 10];
     /* A launcher that died before this line leaves us to the daemon, which then closes our socket. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    int r = setsid() < 0 || setns(network, CLONE_NEWNET) < 0 ? fail("enter the empty network") : 0;
+    int r = setsid() < 0 || setns(network_namespace, CLONE_NEWNET) < 0 ? fail("enter the empty network") : 0;
     do {
         char nothing = 0;
         auto_close int socket = -1;
         size_t fd_count = 1;
-        if (message_receive(orders, &nothing, sizeof nothing, &socket, &fd_count) <= 0 || fd_count != 1)
+        if (message_receive(requests, &nothing, sizeof nothing, &socket, &fd_count) <= 0 || fd_count != 1)
             break;
         struct box box = {.launcher = launcher, .socket = socket, .core = core};
-        pid_t keeper = r < 0 ? r
-                             : spawn_sharing_memory(
-                                   &(struct spawn){CLONE_VFORK | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC, 0,
-                                                   stack, sizeof stack, box_keep, &box});
-        if (keeper < 0) {
-            r = r < 0 ? r : fail_with(keeper, "create a box's namespaces");
+        pid_t init_pid = r < 0 ? r
+                               : spawn_sharing_memory(
+                                     &(struct spawn){CLONE_VFORK | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC,
+                                                     0, stack, sizeof stack, box_init_main, &box});
+        if (init_pid < 0) {
+            r = r < 0 ? r : fail_with(init_pid, "create a box's namespaces");
             struct box_result refusal = {0};
             snprintf(refusal.error, sizeof refusal.error, "%s", failure_text());
             message_send(socket, &refusal, sizeof refusal, NULL, 0);
-        } else if (waitpid(keeper, NULL, 0) == keeper) {
+        } else if (waitpid(init_pid, NULL, 0) == init_pid) {
             /* A keeper is reaped only after everything in its namespace, so its cgroup is empty. */
-            cgroup_remove(&launcher->cgroups, keeper);
+            cgroup_remove(&launcher->cgroup_parent, init_pid);
         }
     } while (r == 0);
     _exit(0);
