@@ -6,16 +6,7 @@
 #pragma once
 
 #include "sandbox/cgroup.h"
-#include "sandbox/policy.h"
-
-/* What boxes inherit from the launcher. */
-struct launcher {
-    struct launcher_config config;
-    struct launcher_hello hello;
-    struct cgroup_parent cgroup_parent;
-    struct sock_fprog filter;
-    int host_proc;
-};
+#include "sandbox/launcher.h"
 
 /* What passes between the keeper and its child before the exec. */
 struct exec_state {
@@ -45,12 +36,3 @@ static inline bool box_is_probed(const struct box *box)
 {
     return box->core != BOX_SERVICE_CORE && box->launcher->hello.probing;
 }
-
-/* Makes a box for each socket that comes over `orders`. */
-_Noreturn void fork_server_main(const struct launcher *launcher, int requests, int core,
-                                int network_namespace);
-/* The keeper's whole life, and the child's until the exec. Each is given the box. */
-_Noreturn void box_init_main(void *pointer);
-_Noreturn void child_main(void *pointer);
-/* Lets the child go, enforces the limits, and returns once no process is left. */
-int watch_run(struct box *box, struct box_result *result);

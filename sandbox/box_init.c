@@ -1,8 +1,11 @@
-#include "sandbox/box.h"
+#include "sandbox/box_init.h"
 
 #include "counters/sysfile.h"
+#include "sandbox/box.h"
+#include "sandbox/child.h"
 #include "sandbox/failure.h"
 #include "sandbox/rootfs.h"
+#include "sandbox/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,33 +1,16 @@
-/* Control groups, version 1 or 2.
- *
- * The launcher makes a home beneath the cgroup it was started in, and every run gets a new group in
- * that home, because a peak never resets. A home is locked while its launcher lives, so that the
- * next launcher can tell what a crash left behind. */
+/* The cgroup of one run, in version 1 or 2. Every run gets a new one beneath the parent cgroup, because
+ * a cgroup's peak memory never resets. */
 #pragma once
 
+#include "sandbox/cgroup_parent.h"
 #include "sandbox/protocol.h"
 #include "sandbox/spawn.h"
-
-/* In version 2 these are one folder. */
-enum controller { CONTROLLER_MEMORY, CONTROLLER_PIDS, CONTROLLER_CPU, CONTROLLER_COUNT };
-
-struct cgroup_parent {
-    int version;
-    char name[48];
-    int start_dirs[CONTROLLER_COUNT], dirs[CONTROLLER_COUNT];
-    int cpu_root; /* version 1: the top of the cpuacct hierarchy */
-    bool moved;   /* version 2: our processes left the parent for a leaf */
-};
 
 struct cgroup {
     const struct cgroup_parent *parent;
     int dirs[CONTROLLER_COUNT];
     int cpu_usage;
 };
-
-/* -EBUSY means that our version 2 cgroup is not ours to subdivide. */
-int cgroup_parent_create(struct cgroup_parent *parent);
-void cgroup_parent_remove(const struct cgroup_parent *parent);
 
 int cgroup_create(const struct cgroup_parent *parent, pid_t owner, struct cgroup *ret_group);
 void cgroup_remove(const struct cgroup_parent *parent, pid_t owner);

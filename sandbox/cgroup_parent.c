@@ -1,5 +1,4 @@
-/* Finding the cgroup we were started in, and making and removing our home beneath it. */
-#include "sandbox/cgroup.h"
+#include "sandbox/cgroup_parent.h"
 
 #include "counters/sysfile.h"
 #include "sandbox/failure.h"

@@ -1,7 +1,9 @@
-#include "sandbox/box.h"
+#include "sandbox/child.h"
 
 #include "counters/clock.h"
+#include "sandbox/box.h"
 #include "sandbox/failure.h"
+#include "sandbox/policy.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,8 @@
-/* A rack lends its memory to one box after another, and sleeps while each lives. */
+#include "sandbox/fork_server.h"
+
 #include "counters/sysfile.h"
 #include "sandbox/box.h"
+#include "sandbox/box_init.h"
 #include "sandbox/failure.h"
 
 #include <errno.h>

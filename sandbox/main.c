@@ -2,8 +2,11 @@
  * then forks a rack for each order, until the daemon closes the control socket. */
 #include "counters/reference.h"
 #include "counters/sysfile.h"
-#include "sandbox/box.h"
+#include "sandbox/cgroup.h"
 #include "sandbox/failure.h"
+#include "sandbox/fork_server.h"
+#include "sandbox/launcher.h"
+#include "sandbox/policy.h"
 #include "sandbox/rootfs.h"
 
 #include <errno.h>

@@ -1,11 +1,12 @@
 /* The keeper's watch over a running program. It sleeps on a service core until the program could
  * first be over a limit. Where the core is probed, it moves there and takes a sample about once a
  * millisecond; a run shorter than that is never interrupted. */
-#include "sandbox/box.h"
+#include "sandbox/watch.h"
 
 #include "counters/clock.h"
 #include "counters/sysfile.h"
 #include "sandbox/failure.h"
+#include "sandbox/policy.h"
 
 #include <errno.h>
 #include <math.h>
