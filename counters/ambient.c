@@ -41,7 +41,7 @@ static int64_t idle_ns(const cpu_set_t *cpus, const char *proc_stat)
         char *column = line + 3;
         if (!isdigit((unsigned char)*column) || !CPU_ISSET(strtoul(column, &column, 10), cpus))
             continue;
-        /* user, nice, system, idle, iowait */
+        /* The columns are user, nice, system, idle and iowait. The last two count as idle. */
         for (int i = 0; i < 5; i++)
             ticks += strtoll(column, &column, 10) * (i >= 3);
     }

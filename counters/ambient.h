@@ -1,4 +1,5 @@
-/* What the kernel counts around a core, to be read before and after a run. Unknown figures are -1. */
+/* A core's surroundings: the idle time of its hyperthread siblings, and its thermal throttling. They are
+ * read before and after a run. Unknown values are -1. */
 #pragma once
 
 #include <sched.h>
@@ -6,7 +7,7 @@
 #include <stdint.h>
 
 struct ambient_source {
-    cpu_set_t siblings; /* those to watch */
+    cpu_set_t siblings; /* the hyperthreads whose idle time is read */
     int throttle_count; /* a descriptor, or -1 */
 };
 
@@ -18,7 +19,7 @@ struct ambient_source ambient_open(int sys, int cpu, bool watch_siblings);
 void ambient_close(struct ambient_source *source);
 struct ambient ambient_read(const struct ambient_source *source, const char *proc_stat);
 
-/* The share of the time between two readings in which a sibling was busy. Idle time is kept in
- * hundredths of a second, so this is the least it can have been, and NAN for a short span. */
+/* Returns the share of the time between two readings in which a sibling was busy. The kernel reports idle
+ * time in hundredths of a second, so this is a lower bound, and NAN for a span that is too short. */
 double ambient_sibling_share(const struct ambient_source *source, const struct ambient *before,
                              const struct ambient *after);

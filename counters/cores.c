@@ -76,7 +76,8 @@ int cores_pin(int pid, int cpu)
 
 cpu_set_t cores_usable(int sys)
 {
-    /* Isolated CPUs are in nobody's inherited mask. The kernel trims a wider one to our cpuset. */
+    /* An inherited affinity mask leaves out the isolated CPUs. We ask for them as well, read back what the
+     * kernel allows within our cpuset, and restore the mask. */
     cpu_set_t given = {0}, usable = cores_read(sys, ISOLATED);
     sched_getaffinity(0, sizeof given, &given);
     CPU_OR(&usable, &usable, &given);
@@ -93,7 +94,7 @@ static cpu_set_t without(cpu_set_t set, const cpu_set_t *others)
     return set;
 }
 
-/* One hyperthread of each core of the fastest type. */
+/* Picks one hyperthread of each core of the fastest type. */
 static cpu_set_t fastest_cores(int sys, cpu_set_t candidates)
 {
     cpu_set_t chosen = {0};
@@ -120,7 +121,7 @@ static cpu_set_t default_cores(int sys, const cpu_set_t *usable, const cpu_set_t
     int count = CPU_COUNT(&chosen);
     if (count == 1 && CPU_COUNT(usable) > 1 && cores_first(&chosen) == cores_first(usable))
         return fastest_cores(sys, without(*usable, &chosen));
-    /* A quarter stay with the daemon: compiling takes as long as measuring. */
+    /* A quarter of the cores are left to the daemon, because compiling takes as long as measuring. */
     for (int kept = 0; count > 1 && kept < (count + 3) / 4; kept++)
         CPU_CLR(cores_first(&chosen), &chosen);
     return chosen;
@@ -143,7 +144,9 @@ const char *cores_plan(int sys, const cpu_set_t *usable, const cpu_set_t *wanted
         CPU_OR(&siblings, &siblings, &threads);
     }
 
-    /* The daemon gives up one courtesy at a time until it has somewhere to run. */
+    /* The service cores are the first of these sets that is not empty. By preference they avoid the
+     * isolated CPUs, the measuring cores' siblings and the measuring cores, and they give those up in that
+     * order. */
     cpu_set_t others = without(*usable, &plan.measuring), apart = without(others, &siblings);
     const cpu_set_t choices[] = {without(apart, &isolated), apart, others, *usable};
     for (size_t i = 0; i < COUNT_OF(choices) && CPU_COUNT(&plan.service) == 0; i++)

@@ -1,4 +1,5 @@
-/* Which CPUs measure, and which do everything else. `sys` is a descriptor of /sys, or of a copy. */
+/* Chooses the measuring cores, which run submissions, and the service cores, which do everything else.
+ * `sys` is a descriptor of /sys, or of a copy of it. */
 #pragma once
 
 #include <sched.h>
@@ -20,16 +21,16 @@ struct core_plan {
 
 /* Parses "1,4-6". */
 int cores_parse(const char *list, cpu_set_t *ret_set);
-/* Reads a list file; one that is missing is an empty set. */
+/* Reads a file that holds such a list. A missing file gives an empty set. */
 cpu_set_t cores_read(int sys, const char *path);
-/* The hyperthreads of `cpu`'s core, `cpu` among them. */
+/* Returns the hyperthreads of `cpu`'s core, including `cpu`. */
 cpu_set_t cores_threads(int sys, int cpu);
-/* Orders core types on hybrid processors: larger is faster. All equal elsewhere. */
+/* Returns a rank for the type of core, larger for faster. Ranks differ only on hybrid processors. */
 int cores_type(int sys, int cpu);
 int cores_first(const cpu_set_t *set);
 int cores_pin(int pid, int cpu);
 
-/* The CPUs this process was given, and the isolated ones that it may move to. */
+/* Returns the CPUs in this process's affinity mask, and the isolated ones that it may move to. */
 cpu_set_t cores_usable(int sys);
 /* `wanted` is NULL for the default choice. Returns NULL, or why the choice is refused. */
 const char *cores_plan(int sys, const cpu_set_t *usable, const cpu_set_t *wanted, struct core_plan *ret_plan);

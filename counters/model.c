@@ -86,7 +86,8 @@ double model_smt_share(enum smt_formula formula, int64_t one_thread_active, int6
         return NAN;
     if (one_thread_active >= companion)
         return 0;
-    /* A distributed companion gets only half of the ticks during which both threads run. */
+    /* With SMT_DISTRIBUTED, each thread gets only half of the ticks during which both run, so those are
+     * doubled. */
     double together = (double)(companion - one_thread_active) * (formula == SMT_DISTRIBUTED ? 2 : 1);
     return together / (together + (double)one_thread_active);
 }

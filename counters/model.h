@@ -1,4 +1,4 @@
-/* What processor this is, and how it counts hyperthread contention. */
+/* Identifies the processor, and the events with which it counts hyperthread contention. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +11,8 @@ struct cpu_model {
     bool virtual_machine;
 };
 
+/* Contention is computed from two events. One ticks while this hyperthread runs alone. The other, called
+ * the companion, gives the total, in one of these ways. */
 enum smt_formula {
     SMT_NONE,
     SMT_REF_XCLK,    /* the companion ticks whenever this thread runs */
@@ -28,5 +30,6 @@ int model_read(const char *path, int cpu, struct cpu_model *ret_model);
 /* The formula is SMT_NONE where the processor has no such event. */
 struct smt_events model_smt_events(const struct cpu_model *model, bool efficiency_core);
 
-/* The share of a run, 0 to 1, in which the sibling was busy; NAN if the counts cannot tell. */
+/* Returns the share of a run, from 0 to 1, in which the sibling was busy, or NAN if the counts cannot
+ * tell. */
 double model_smt_share(enum smt_formula formula, int64_t one_thread_active, int64_t companion);

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #if defined(__x86_64__)
-/* Multiplications, because new cores fold chains of additions. */
+/* The chain multiplies, because recent cores can execute several dependent additions in one cycle. */
 #define CHAIN_STEP "imul %0, %0"
 #define CHAIN_STEP_CYCLES 3
 #define FLUSH "clflush (%0)"
@@ -48,7 +48,8 @@ static void nothing(void)
     __asm__ volatile("");
 }
 
-/* The mean of two tries, or the faster if the other was interrupted or ran from a cold cache. */
+/* Times the work twice and returns the mean. If the times differ much, one was interrupted or ran from a
+ * cold cache, and the faster is returned. */
 __attribute__((noinline)) static double time_ns(void (*work)(void))
 {
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
@@ -71,7 +72,8 @@ static double memory_ns(void)
     static _Alignas(PAGE_BYTES) volatile unsigned char pages[LOADS][PAGE_BYTES];
     static size_t turn;
     static bool touched;
-    /* One line of each page, in an order that no prefetcher guesses. Loading it first fills the TLB. */
+    /* Pick one cache line of each page, in an order that no prefetcher predicts. Each is loaded to fill the
+     * TLB and then flushed, so that the timed load misses only the caches. */
     volatile unsigned char *lines[LOADS];
     for (size_t i = 0; i < LOADS; i++) {
         lines[i] = &pages[(i * (i + 1) / 2) % LOADS][(turn += 23) % (PAGE_BYTES / LINE_BYTES) * LINE_BYTES];
@@ -83,6 +85,7 @@ static double memory_ns(void)
     touched = true;
     turn++;
     __asm__ volatile(BARRIER : : : "memory");
+    /* Each load yields 0 and gives the next its offset, so the loads cannot overlap. */
     size_t zero = 0;
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     for (size_t i = 0; i < LOADS; i++)

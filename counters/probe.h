@@ -1,12 +1,12 @@
-/* A few microseconds of known work that show the state of the calling core where no PMU can.
- * None of it depends on what the caches hold, so a program cannot move the readings. */
+/* The probe times a few microseconds of fixed work, to show the state of the calling core where no PMU can.
+ * None of that work depends on what the caches hold, so a program cannot influence the readings. */
 #pragma once
 
 #include <stdint.h>
 
 struct probe_sample {
     double ghz;         /* from a chain of dependent operations */
-    double issue_width; /* no-ops a cycle, of which a busy sibling takes almost half */
+    double issue_width; /* no-ops per cycle; a busy sibling almost halves it */
     double memory_ns;   /* latency of a load that misses every cache */
 };
 
@@ -16,7 +16,7 @@ struct probe_totals {
     int64_t weight_ns, samples;
 };
 
-/* The frequency alone, which is cheap enough for the shortest run. */
+/* Measures only the frequency, which is cheap enough to do before the shortest run. */
 double probe_ghz(void);
 struct probe_sample probe_take(void);
 void probe_add(struct probe_totals *totals, const struct probe_sample *sample, int64_t weight_ns);
@@ -25,5 +25,5 @@ struct probe_sample probe_mean(const struct probe_totals *totals);
 
 /* Keeps the core busy, to bring it out of sleep states and up to its working frequency. */
 void probe_warm_up(int64_t duration_ns);
-/* The mean of samples spread over 10 ms of a busy core. */
+/* Keeps the core busy for 10 ms, and returns the mean of samples spread over that time. */
 struct probe_sample probe_calibrate(void);

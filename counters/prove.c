@@ -1,5 +1,6 @@
-/* An unknown event can open and count nothing, and a group can open and never get on the PMU, so
- * each event is tried on known work in the company that it will keep. */
+/* Tests at start-up which events really work. An unknown event can open and count nothing, and a group can
+ * open and never be scheduled on the PMU. So each event counts a small workload, in a group with the events
+ * that it will be used with. */
 #include "counters/clock.h"
 #include "counters/events.h"
 
@@ -8,7 +9,7 @@
 
 enum { WORK_BYTES = 4 << 20, WORK_STEPS = 200000 };
 
-/* Page faults, unpredictable branches and scattered stores: something for every event. */
+/* Causes page faults, branch misses and cache misses, so that the events have something to count. */
 static void test_workload(void)
 {
     volatile char *memory =

@@ -1,4 +1,5 @@
-/* A fixed amount of work, some tens of milliseconds of it, that stays within a core's own caches. */
+/* The reference workload, by which machines are compared: a fixed amount of work, lasting some tens of
+ * milliseconds, that stays within a core's own caches. */
 #pragma once
 
 #include <stdint.h>

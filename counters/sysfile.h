@@ -1,4 +1,4 @@
-/* Small kernel files (sysfs, procfs, cgroupfs). Failures are a negative errno. */
+/* Reads and writes small kernel files (sysfs, procfs, cgroupfs). A failure returns a negative errno. */
 #pragma once
 
 #include <stddef.h>
@@ -12,7 +12,7 @@ static inline void close_pointer(const int *fd)
 }
 #define auto_close __attribute__((cleanup(close_pointer)))
 
-/* Hands a descriptor out of an auto_close variable. */
+/* Moves a descriptor out of an auto_close variable, so that it stays open. */
 static inline int take_fd(int *fd)
 {
     int taken = *fd;
@@ -22,15 +22,15 @@ static inline int take_fd(int *fd)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* The text from offset 0, terminated, without its final newline. */
+/* Reads the file from offset 0 as a string, without its final newline. */
 int sysfile_pread(int fd, char *text, size_t size);
 int sysfile_read(int dir, const char *path, char *text, size_t size);
 int sysfile_write(int dir, const char *path, const char *text);
 int sysfile_write_u64(int dir, const char *path, uint64_t value);
 
-/* The number after `key` at the start of a line; with an empty key, the first number. */
+/* Parses the number after `key`, which must start a line. An empty key gives the first number. */
 int sysfile_field(const char *text, const char *key, uint64_t *ret_value);
 int sysfile_read_field(int dir, const char *path, const char *key, uint64_t *ret_value);
 
-/* Whether `word` is an item of a list separated by commas or white space. */
+/* Returns whether `word` is an item of a list separated by commas or white space. */
 int sysfile_has_word(const char *list, const char *word);

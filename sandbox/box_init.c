@@ -27,11 +27,14 @@ static int start_child(struct box *box)
     box->start_event = eventfd(0, EFD_CLOEXEC);
     if (box->child_signals < 0 || box->start_event < 0)
         return fail("create the box's signalfd and eventfd");
+    /* The descriptor table is shared so that the child gets the streams, which arrive after it has started,
+     * and so that we get the seccomp descriptor that it opens. */
     box->child =
         cgroup_spawn(&box->cgroup, (struct spawn){CLONE_FILES, 0, stack, sizeof stack, child_main, box});
     return box->child < 0 ? fail_with(box->child, "start the box's child") : 0;
 }
 
+/* Does all that needs no request, so that it can overlap with the previous run. */
 static int prepare(struct box *box)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -51,6 +54,7 @@ static int prepare(struct box *box)
     return r < 0 ? fail_with(r, "open the software counters") : 0;
 }
 
+/* Waits for the request, and sets up its streams, files, limits and hardware counters. */
 static int accept_request(struct box *box)
 {
     struct exec_state *exec = &box->exec;
@@ -64,7 +68,8 @@ static int accept_request(struct box *box)
     if (fault)
         return fail_with(-EINVAL, "the request is refused: %s", fault);
 
-    /* The child shares our table, in which the launcher has kept the streams' numbers aside. */
+    /* The child shares this descriptor table. The launcher reserved the low numbers in it, so installing
+     * the streams overwrites nothing that is in use. */
     for (uint32_t i = 0; i < request->stream_count; i++)
         if (dup2(fds[i], (int)i) < 0)
             return fail("install a stream");
@@ -98,6 +103,6 @@ void box_init_main(void *pointer)
     bool keep = r == 0 && (box->exec.request.options & BOX_KEEP_SCRATCH);
     int scratch = keep ? open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     message_send(box->socket, &result, sizeof result, &scratch, scratch >= 0);
-    /* The rack removes the cgroup when it reaps us. */
+    /* The fork server removes the cgroup after it has reaped this process. */
     _exit(0);
 }

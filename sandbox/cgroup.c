@@ -38,7 +38,8 @@ int cgroup_create(const struct cgroup_parent *parent, pid_t owner, struct cgroup
             group.dirs[i] = group.dirs[0];
             continue;
         }
-        /* Version 1 controllers may share a hierarchy, so only the first must be new. */
+        /* Version 1 controllers may share a hierarchy, in which case an earlier pass has created the
+         * directory. */
         if (mkdirat(parent->dirs[i], name, 0700) < 0 && (errno != EEXIST || i == 0))
             return fail("create a cgroup");
         group.dirs[i] = openat(parent->dirs[i], name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -60,8 +61,8 @@ void cgroup_remove(const struct cgroup_parent *parent, pid_t owner)
         unlinkat(parent->dirs[i], name, AT_REMOVEDIR);
 }
 
-/* Moving a process by its id waits out an RCU grace period, 10 ms or so. Being born in the group
- * (version 2), or a lone thread moving itself (version 1), does not. */
+/* Moving a process by its id waits for an RCU grace period, about 10 ms. That wait is avoided by creating
+ * the process inside the cgroup (version 2), or by letting its only thread move itself (version 1). */
 pid_t cgroup_spawn(const struct cgroup *group, struct spawn spawn)
 {
     if (group->parent->version == 2) {
@@ -108,7 +109,8 @@ int64_t cgroup_preempted_ns(const struct cgroup *group, int core)
 {
     static char text[CPU_SETSIZE * 21];
     if (group->parent->version == 2) {
-        /* "full": the group had work to do and none of it was running. */
+        /* The "full" line counts the time in which the cgroup had runnable tasks and none of them was
+         * running. */
         uint64_t stalled_us = 0;
         if (sysfile_read(group->dirs[CONTROLLER_CPU], "cpu.pressure", text, sizeof text) < 0 ||
             sscanf(text, "%*[^\n] full %*s %*s %*s total=%lu", &stalled_us) != 1) // NOLINT(cert-err34-c)
@@ -130,10 +132,11 @@ int cgroup_report(const struct cgroup *group, struct box_result *result)
     const struct files *files = &versions[group->parent->version];
     int memory = group->dirs[CONTROLLER_MEMORY];
     uint64_t peak = 0, kills = 0, hits = 0, refusals = 0;
-    /* Version 2 keeps a peak since Linux 5.19. */
+    /* Version 2 reports a peak only since Linux 5.19. */
     result->peak_memory_bytes = sysfile_read_field(memory, files->peak, "", &peak) == 0 ? (int64_t)peak : -1;
 
-    /* The count of kills includes those for the host's own shortage. */
+    /* The kill count also rises when the host itself runs out of memory. A kill is the program's fault only
+     * if the cgroup reached its own limit too. */
     int r = sysfile_read_field(memory, files->oom_events, "oom_kill ", &kills);
     if (r == 0 && kills)
         r = sysfile_read_field(memory, files->limit_events, files->limit_key, &hits);

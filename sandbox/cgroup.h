@@ -12,15 +12,18 @@ struct cgroup {
     int cpu_usage;
 };
 
+/* The cgroup is named after `owner`, the box init's process id on the host. */
 int cgroup_create(const struct cgroup_parent *parent, pid_t owner, struct cgroup *ret_group);
 void cgroup_remove(const struct cgroup_parent *parent, pid_t owner);
-/* The child is in the group once it calls cgroup_enter. */
+/* Starts a process for the cgroup. The process must call cgroup_enter, after which it is inside in both
+ * versions. */
 pid_t cgroup_spawn(const struct cgroup *group, struct spawn spawn);
 int cgroup_enter(const struct cgroup *group);
 int cgroup_limit(const struct cgroup *group, const struct box_limits *limits);
 
 int cgroup_cpu_ns(const struct cgroup *group, int64_t *ret_ns);
-/* A clock that advances while `core` runs anything but the group; -1 if the kernel keeps none. */
+/* Returns a running total of the time in which `core` ran other tasks instead of the cgroup's, or -1 if the
+ * kernel does not report it. Only the difference between two readings has a meaning. */
 int64_t cgroup_preempted_ns(const struct cgroup *group, int core);
-/* Fills in the peak, and which limits were hit. */
+/* Fills in the peak memory, and which limits were reached. */
 int cgroup_report(const struct cgroup *group, struct box_result *result);

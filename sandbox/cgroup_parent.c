@@ -22,7 +22,7 @@ static int open_dir(int dir, const char *path)
     return openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Our cgroup in the hierarchy of a version 1 controller or, with "", in the version 2 one. */
+/* Finds the path of our cgroup in the hierarchy of a version 1 controller or, given "", in version 2. */
 static bool own_path(const char *controller, char path[PATH_MAX])
 {
     char text[16384], *lines = text;
@@ -76,7 +76,7 @@ static void visit_children(int dir, const char *prefix, void (*visit)(int dir, c
     free(entries);
 }
 
-/* The kernel refuses while a group has processes or children. */
+/* This is safe to try on any cgroup: the kernel refuses to remove one that has processes or children. */
 static void remove_group(int dir, const char *name)
 {
     unlinkat(dir, name, AT_REMOVEDIR);
@@ -93,7 +93,8 @@ static void remove_if_abandoned(int start_dir, const char *name)
 
 static int create_and_lock(int start_dir, const char *name)
 {
-    /* The parent's lock keeps another launcher from sweeping a home that is not locked yet. */
+    /* Locking the enclosing cgroup keeps another launcher from removing our new one as abandoned before we
+     * have locked it. */
     flock(start_dir, LOCK_EX);
     visit_children(start_dir, PARENT_PREFIX, remove_if_abandoned);
     int dir = mkdirat(start_dir, name, 0755) < 0 && errno != EEXIST ? -1 : open_dir(start_dir, name);
@@ -113,14 +114,16 @@ static int create_version_1(struct cgroup_parent *parent)
         if (parent->dirs[i] < 0)
             return parent->dirs[i];
     }
-    /* Runs inherit both: no swap, which would turn MLE into TLE, and an OOM killer that kills. */
+    /* Runs inherit both settings. Swap is off because it would turn MLE into TLE, and the OOM killer is on
+     * because a run would otherwise hang at its limit. */
     int r = sysfile_write(parent->dirs[CONTROLLER_MEMORY], "memory.swappiness", "0");
     if (r == 0)
         r = sysfile_write(parent->dirs[CONTROLLER_MEMORY], "memory.oom_control", "0");
     return r < 0 ? fail_with(r, "configure the memory cgroup") : 0;
 }
 
-/* Whether nothing but the daemon and this launcher lives in `dir`, with the controllers we need. */
+/* Returns whether `dir` has the controllers that we need, and no process but the daemon and this
+ * launcher. */
 static bool is_delegated(int dir)
 {
     char text[256], *lines = text;
@@ -150,7 +153,8 @@ static int create_version_2(struct cgroup_parent *parent)
     int start_dir = parent->start_dirs[0] = open_own("", NULL);
     if (start_dir < 0)
         return start_dir;
-    /* Only the root may both hold processes and hand controllers down. */
+    /* Only the root cgroup may both hold processes and enable controllers for its children. Anywhere else,
+     * our processes must move into a leaf first. */
     bool is_root = faccessat(start_dir, "cgroup.type", F_OK, 0) < 0;
     if (!is_root && !is_delegated(start_dir))
         return fail_with(-EBUSY, "our cgroup is shared, or lacks the memory and pids controllers; start "
@@ -172,7 +176,7 @@ static int create_version_2(struct cgroup_parent *parent)
     if (r < 0)
         return fail_with(r, "enable the memory and pids controllers");
 
-    /* The home's ban on swap covers every run beneath it. */
+    /* Forbidding swap in the parent cgroup forbids it for every run. */
     uint64_t swap_kib = 0;
     sysfile_read_field(AT_FDCWD, "/proc/meminfo", "SwapTotal:", &swap_kib);
     r = sysfile_write(dir, "memory.swap.max", "0");

@@ -5,17 +5,18 @@
 
 #include <stdbool.h>
 
-/* In version 2 these are one folder. */
+/* In version 2, one directory serves all three. */
 enum controller { CONTROLLER_MEMORY, CONTROLLER_PIDS, CONTROLLER_CPU, CONTROLLER_COUNT };
 
 struct cgroup_parent {
     int version;
     char name[48];
-    int start_dirs[CONTROLLER_COUNT], dirs[CONTROLLER_COUNT];
+    int start_dirs[CONTROLLER_COUNT]; /* the cgroups that the launcher was started in */
+    int dirs[CONTROLLER_COUNT];
     int cpu_root; /* version 1: the top of the cpuacct hierarchy */
-    bool moved;   /* version 2: our processes left the parent for a leaf */
+    bool moved;   /* version 2: the daemon and the launcher were moved into a leaf */
 };
 
-/* -EBUSY means that our version 2 cgroup is not ours to subdivide. */
+/* Returns -EBUSY if the version 2 cgroup that we were started in is shared or lacks a controller. */
 int cgroup_parent_create(struct cgroup_parent *parent);
 void cgroup_parent_remove(const struct cgroup_parent *parent);

@@ -22,12 +22,14 @@ static int set_limit(int resource, int64_t value)
     return setrlimit(resource, &(struct rlimit){(rlim_t)value, (rlim_t)value});
 }
 
+/* The order matters. Joining the cgroup and changing groups need root, so they come before the user id
+ * changes. The filter comes last because it would refuse those calls. */
 static int confine(struct box *box)
 {
     int r = cgroup_enter(&box->cgroup);
     if (r < 0)
         return r;
-    /* Compilers give way to the daemon, with which they share their cores. */
+    /* Compilers and checkers share the service cores with the daemon, which takes priority. */
     if (box->core == BOX_SERVICE_CORE)
         setpriority(PRIO_PROCESS, 0, SERVICE_NICENESS);
     umask(022);
@@ -59,6 +61,8 @@ static int execute(struct box *box)
     probe_warm_up(request->warm_up_ns);
     if (box->core != BOX_SERVICE_CORE)
         exec->start_ghz = probe_ghz();
+    /* The CPU time used so far is ours, and is subtracted from the program's. Setting started_ns tells the
+     * box init to begin its checks, so it comes last. */
     exec->set_up_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     exec->started_ns = clock_ns(CLOCK_MONOTONIC);
     if (exec->program >= 0)

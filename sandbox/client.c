@@ -57,7 +57,8 @@ int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sand
     }
     sandbox.launcher_exit = (int)syscall(SYS_pidfd_open, sandbox.launcher, 0);
 
-    /* A launcher that gives up before reading its configuration resets the socket, once. */
+    /* If the launcher exits without reading its configuration, the first receive fails with ECONNRESET. The
+     * second then gets its error message. */
     size_t no_fds = 0;
     ssize_t size = message_receive(sandbox.control, &sandbox.hello, sizeof sandbox.hello, NULL, &no_fds);
     if (size == -ECONNRESET)
@@ -82,7 +83,8 @@ void sandbox_stop(struct sandbox *sandbox)
 
 bool sandbox_is_gone(const struct sandbox *sandbox)
 {
-    /* Its boxes die a moment before it does. */
+    /* The launcher's boxes die just before it does, so a caller whose box has failed waits a moment
+     * here. */
     return poll(&(struct pollfd){sandbox->launcher_exit, POLLIN, 0}, 1, 20) > 0;
 }
 
@@ -100,7 +102,7 @@ void sandbox_slot_rest(struct sandbox_slot *slot)
     *slot = sandbox_slot(slot->sandbox, slot->core);
 }
 
-/* Sends an order with one end of a new socket, and returns the other. */
+/* Sends a request together with one end of a new socket pair, and returns the other end. */
 static int send_with_new_socket(int to, const void *request, size_t size)
 {
     int ends[2];
@@ -170,7 +172,8 @@ int sandbox_run(struct sandbox_slot *slot, const struct box_spec *spec, char err
     if (box < 0)
         return describe(error, box, "cannot reach the launcher");
     int r = send_request(box, spec);
-    /* A box that failed while preparing has left its reason to be collected. */
+    /* A box that failed while preparing has closed its socket, but sent the reason first. sandbox_collect
+     * will read that. */
     if (r < 0 && r != -EPIPE && r != -ECONNRESET)
         return describe(error, r, "cannot send the box its request");
     slot->prepared_box = request_box(slot);

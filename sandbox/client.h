@@ -1,4 +1,4 @@
-/* The daemon's side of the sandbox. Failures are a negative errno, with words in `error`. */
+/* The daemon's side of the sandbox. A failure returns a negative errno and puts a message in `error`. */
 #pragma once
 
 #include "sandbox/protocol.h"
@@ -11,12 +11,14 @@ struct sandbox {
     struct launcher_hello hello;
 };
 
-/* A place to run boxes one after another, for one thread. The next box is prepared during a run. */
+/* A slot runs boxes on one core, one after another, and belongs to one thread. Its two fork servers
+ * alternate, so that one prepares the next box while the other's box runs. */
 struct sandbox_slot {
     const struct sandbox *sandbox;
     int core;
-    int fork_servers[2], next_fork_server; /* they take turns */
-    int prepared_box;
+    int next_fork_server;
+    int fork_servers[2]; /* sockets, or -1 until they are started */
+    int prepared_box;    /* the next box's socket, or -1 */
 };
 
 struct box_file {
@@ -45,11 +47,11 @@ void sandbox_stop(struct sandbox *sandbox);
 bool sandbox_is_gone(const struct sandbox *sandbox);
 
 struct sandbox_slot sandbox_slot(const struct sandbox *sandbox, int core);
-/* Gives up the prepared box. The slot stays usable. */
+/* Ends the slot's prepared box and its fork servers. The next run starts them again. */
 void sandbox_slot_rest(struct sandbox_slot *slot);
 
 /* Starts a run. Returns a descriptor that becomes readable when it has ended; the caller closes it. */
 int sandbox_run(struct sandbox_slot *slot, const struct box_spec *spec, char error[BOX_ERROR_MAX]);
 void sandbox_cancel(int run);
-/* Waits for the result, in whose `error` a failure is described. `ret_scratch` may be NULL. */
+/* Waits for the result. A failure is described in its `error` field. `ret_scratch` may be NULL. */
 int sandbox_collect(int run, struct box_result *ret_result, int *ret_scratch);

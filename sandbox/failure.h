@@ -1,4 +1,5 @@
-/* The launcher's errors: a negative errno, and words for the step that failed. */
+/* A failure in the launcher is a negative errno, and a text that names the step that failed. The text is
+ * one static buffer, which the processes of a box share (see box.h). */
 #pragma once
 
 /* Records the step and returns `error`, a negative errno. */

@@ -15,7 +15,8 @@
 void fork_server_main(const struct launcher *launcher, int requests, int core, int network_namespace)
 {
     static _Alignas(16) char stack[256 << 10];
-    /* A launcher that died before this line leaves us to the daemon, which then closes our socket. */
+    /* If the launcher died before this call, no signal comes. The daemon then exits and closes our socket,
+     * which ends the loop. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     int r = setsid() < 0 || setns(network_namespace, CLONE_NEWNET) < 0 ? fail("enter the empty network") : 0;
     do {
@@ -35,7 +36,8 @@ void fork_server_main(const struct launcher *launcher, int requests, int core, i
             snprintf(refusal.error, sizeof refusal.error, "%s", failure_text());
             message_send(socket, &refusal, sizeof refusal, NULL, 0);
         } else if (waitpid(init_pid, NULL, 0) == init_pid) {
-            /* A keeper is reaped only after everything in its namespace, so its cgroup is empty. */
+            /* Process 1 can be reaped only after every process in its namespace, so the cgroup is empty by
+             * now. */
             cgroup_remove(&launcher->cgroup_parent, init_pid);
         }
     } while (r == 0);

@@ -1,5 +1,6 @@
-/* cyclejudge-box, the launcher: the only part that stays root. It sets up what all boxes share,
- * then forks a rack for each order, until the daemon closes the control socket. */
+/* cyclejudge-box, the launcher, is the only part of the judge that stays root. It sets up what all boxes
+ * share, and then starts a fork server for each request, until the daemon closes the control socket. box.h
+ * lists the processes of the sandbox. */
 #include "counters/reference.h"
 #include "counters/sysfile.h"
 #include "sandbox/cgroup.h"
@@ -30,11 +31,12 @@
 enum { FORK_SERVERS_MAX = 4096 };
 
 static struct launcher launcher;
-static int network_namespaces[CPU_SETSIZE + 1]; /* a slot's, by core + 1; 0 where there is no slot */
+static int network_namespaces[CPU_SETSIZE + 1]; /* descriptors, indexed by core + 1; 0 for an unused core */
 static pid_t fork_servers[FORK_SERVERS_MAX];
 static size_t fork_server_count;
 
-/* A login shell's cgroup is shared, so start again in a scope of our own. Returns only on failure. */
+/* A login shell's cgroup is shared with other processes, so this restarts the launcher in a systemd scope
+ * of its own. It returns only on failure. */
 static void restart_in_scope(void)
 {
     char self[PATH_MAX] = "";
@@ -43,7 +45,8 @@ static void restart_in_scope(void)
               "--property=Delegate=yes", "--property=TasksMax=infinity", self, IN_SCOPE, NULL);
 }
 
-/* Leaves the low descriptors free for the boxes' streams. Returns the control socket's new number. */
+/* Fills the low descriptor numbers with placeholders, so that a box can later install its streams there
+ * without overwriting anything. Returns the control socket's new number. */
 static int arrange_descriptors(void)
 {
     int control = fcntl(LAUNCHER_CONTROL_FD, F_DUPFD_CLOEXEC, BOX_STREAMS_MAX);
@@ -52,7 +55,8 @@ static int arrange_descriptors(void)
     return control;
 }
 
-/* Undoes what boxes must not inherit from whoever started the daemon. */
+/* Resets the settings of whoever started the daemon, which boxes must not inherit. Signals stay blocked,
+ * because they are read through signalfd. */
 static void reset_inheritance(void)
 {
     for (int number = 1; number < NSIG; number++)
@@ -87,7 +91,8 @@ static int prove_counters(void)
 
     cores_pin(0, core);
     events_prove(plan, config->use_pmu);
-    /* A virtual machine's neighbours are seen only by the probe. */
+    /* The probe is needed without a PMU, and in a virtual machine, where only it can detect other
+     * guests. */
     hello->probing = plan->rotation_count == 0 || hello->model.virtual_machine;
     for (size_t i = 0; hello->probing && i < LAUNCHER_CALIBRATIONS; i++)
         hello->calibration[i] = probe_calibrate();
@@ -97,12 +102,15 @@ static int prove_counters(void)
             return fail_with(-ENOTSUP, "cannot count %s: %s", event_name(event),
                              event_proof_text(plan->proof[event]));
 
-    /* The first event to be opened on a quiet system takes milliseconds, so these stay open. */
+    /* Opening a perf event takes milliseconds when the system has none open, so this group is never
+     * closed. */
     struct event_group kept;
     r = events_open(plan, EVENTS_SOFTWARE, 0, &kept);
     return r < 0 ? fail_with(r, "open the software counters") : 0;
 }
 
+/* Creating a network namespace is slow, so boxes reuse them: there is an empty one for each measuring core,
+ * and one for all service cores. */
 static int create_network_namespaces(void)
 {
     for (int core = BOX_SERVICE_CORE; core < CPU_SETSIZE; core++) {
@@ -115,6 +123,7 @@ static int create_network_namespaces(void)
     return 0;
 }
 
+/* The root file system is built last, because the host's /proc and /sys are out of reach afterwards. */
 static int set_up(int control)
 {
     size_t no_fds = 0;
@@ -134,7 +143,8 @@ static int set_up(int control)
     return r < 0 ? r : rootfs_build(&launcher.config);
 }
 
-/* Returns false once the daemon has gone. An order that cannot be met has its socket closed. */
+/* Handles one request from the daemon, and returns false once the daemon has gone. A request that cannot be
+ * met is refused by closing its socket. */
 static bool start_fork_server(int control)
 {
     struct fork_server_request request;
@@ -156,7 +166,8 @@ static bool start_fork_server(int control)
     return true;
 }
 
-/* Besides racks, these are the keepers of racks that were killed. */
+/* Reaps fork servers. As a subreaper we also inherit the box init of a fork server that was killed, and
+ * must remove its cgroup. */
 static void reap(int options)
 {
     for (pid_t pid; (pid = waitpid(-1, NULL, options)) > 0;) {

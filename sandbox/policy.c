@@ -17,7 +17,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-/* Names that this architecture lacks are passed over. */
+/* System calls that this architecture lacks are skipped. */
 static const struct {
     uint32_t action;
     const char *names;
@@ -45,11 +45,12 @@ static const struct {
     {SCMP_ACT_ALLOW,
      "rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack pause "
      "alarm getitimer setitimer nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time"},
-    /* Only a socketpair can be the other end. */
+    /* These are safe because the only sockets that a program can create are socket pairs. */
     {SCMP_ACT_ALLOW, "recvfrom shutdown"},
-    /* A real lock on a file of the toolchain could be seen from another box. */
+    /* flock pretends to succeed, because a real lock on a toolchain file would be visible to other
+     * boxes. */
     {SCMP_ACT_ERRNO(0), "flock"},
-    /* Forbidden: what no solution has a use for. */
+    /* These are forbidden, because no solution has a use for them. */
     {SCMP_ACT_NOTIFY,
      "ptrace process_vm_readv process_vm_writev pidfd_getfd bpf perf_event_open userfaultfd add_key "
      "request_key "
@@ -84,7 +85,8 @@ static const struct {
     {SYS_ioctl, SCMP_ACT_ALLOW, INT_IS(1, FIONCLEX)},
     {SYS_prctl, SCMP_ACT_ALLOW, INT_IS(0, PR_SET_NAME)},
     {SYS_prctl, SCMP_ACT_ALLOW, INT_IS(0, PR_GET_NAME)},
-    /* Any limit but those on CPU time, whose SIGKILL would look like the host's. */
+    /* A program may read any limit and set these. It may not set a CPU time limit, because the resulting
+     * SIGKILL would look as if the host had sent it. */
     {SYS_prlimit64, SCMP_ACT_ALLOW, 2, UINT64_MAX, 0},
     {SYS_prlimit64, SCMP_ACT_ALLOW, INT_IS(1, RLIMIT_STACK)},
     {SYS_prlimit64, SCMP_ACT_ALLOW, INT_IS(1, RLIMIT_NOFILE)},
@@ -100,8 +102,9 @@ static const struct {
     {SYS_socket, SCMP_ACT_NOTIFY, INT_IS(0, AF_VSOCK)},
 };
 
-/* A SIGKILL or SIGSTOP is the host's doing unless the box sent it, so those are watched. Two bits
- * set them apart from the signals that runtimes send all the time. */
+/* A SIGKILL or SIGSTOP is blamed on the host unless the program sent it, so calls that send them are
+ * reported to the box init. The filter can only compare masked bits. These two bits match both signals, and
+ * none of those that language runtimes send all the time. */
 enum { WATCHED_SIGNAL_MASK = 5, WATCHED_SIGNAL_BITS = 1 };
 static const struct {
     int call;

@@ -8,9 +8,10 @@
 
 /* Compiles the filter, once for all boxes. */
 int policy_compile(struct sock_fprog *ret_filter);
-/* Puts the caller under the filter. Returns the descriptor on which watched calls are reported. */
+/* Puts the caller under the filter. Returns the descriptor on which forbidden calls, and some that send
+ * signals, are reported. */
 int policy_load(const struct sock_fprog *filter);
 
-/* The signal that a watched call sends within its box, or 0 if the call is a forbidden one. */
+/* Returns the signal that a reported call sends within its box, or 0 if the call is a forbidden one. */
 int policy_signal_sent(const struct seccomp_data *call);
 void policy_name_call(const struct seccomp_data *call, char *name, size_t size);

@@ -73,7 +73,7 @@ static bool take_strings(char **text, const char *end, uint32_t count, char **st
     return true;
 }
 
-/* Relative, and every component a plain name. */
+/* Accepts only a relative path with no empty, "." or ".." component. */
 static bool is_file_name(const char *name)
 {
     for (;; name++) {

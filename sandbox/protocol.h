@@ -1,11 +1,13 @@
-/* What the daemon and the launcher say to each other, over SOCK_SEQPACKET sockets.
+/* The messages between the daemon and the sandbox, over SOCK_SEQPACKET sockets.
  *
- *   control socket:  launcher_config ->, <- launcher_hello; then a rack_order -> for each rack
- *   a rack's socket: a byte and a new box's socket -> for each box, which begins when the last has ended
- *   a box's socket:  box_request ->, <- box_result; shutting it down ends the run
+ *   control socket        The daemon sends launcher_config and receives launcher_hello. After that, each
+ *                         fork_server_request starts a fork server.
+ *   fork server's socket  One byte with a new socket asks for a box, which starts when the last has ended.
+ *   box's socket          The daemon sends box_request and receives box_result. Shutting the socket down
+ *                         cancels the run.
  *
- * The configuration is sent while the daemon is still root. What follows is not trusted: it holds
- * descriptors, bounded numbers, and text that is only ever used inside the box. */
+ * The configuration is sent while the daemon is still root. Later messages are not trusted: they hold only
+ * descriptors, bounded numbers, and text that is used only inside the box. */
 #pragma once
 
 #include "counters/cores.h"
@@ -26,7 +28,8 @@ enum {
     BOX_SERVICE_CORE = -1,
 };
 
-/* Boxes run as this plus their process id, which no other live box has. No account lies there. */
+/* A program's user id is this plus its box init's process id on the host, so no two live boxes share one.
+ * The range lies above those that accounts are given. */
 #define SANDBOX_UID_BASE 0x70000000U
 
 #define BOX_TIME_MAX_NS (INT64_C(3600) * 1000 * 1000 * 1000)
@@ -51,7 +54,7 @@ struct launcher_hello {
     struct probe_sample calibration[LAUNCHER_CALIBRATIONS]; /* of the first measuring core, if probing */
 };
 
-/* Comes with one descriptor: the new rack's socket. */
+/* This comes with one descriptor, the new fork server's socket. */
 struct fork_server_request {
     int32_t core;
 };
@@ -66,16 +69,17 @@ enum box_option {
     BOX_KEEP_SCRATCH = 4, /* the result comes with a descriptor of the scratch folder */
 };
 
-/* Comes with the streams (descriptors 0, 1, 2... of the program), then the files to copy into its
- * scratch folder, then the program. */
+/* This comes with descriptors in this order: the streams (the program's descriptors 0, 1, 2...), the files
+ * to copy into the scratch folder, and the program if BOX_PROGRAM_FD is set. */
 struct box_request {
     struct box_limits limits;
     int64_t warm_up_ns;
     uint32_t options, rotation;
     uint32_t stream_count, file_count, argument_count, variable_count;
-    char text[16384]; /* file names, arguments and environment, each terminated; sent without the rest */
+    char text[16384]; /* file names, arguments and environment, each ending in NUL */
 };
 
+/* Pointers into a request's text. Each array ends with NULL. */
 struct box_strings {
     char *files[BOX_FILES_MAX + 1], *argv[BOX_STRINGS_MAX + 1], *envp[BOX_STRINGS_MAX + 1];
 };
@@ -100,7 +104,7 @@ struct box_result {
     bool killed_by_host, stopped_by_host;
     bool counters_incomplete;
     int64_t counts[EVENT_COUNT];
-    int64_t cpu_ns; /* by the scheduler's account, which a program cannot escape */
+    int64_t cpu_ns; /* from the cgroup, which covers every process of the run */
     int64_t user_ns, system_ns, wall_ns;
     int64_t ended_ns;     /* on CLOCK_MONOTONIC */
     int64_t preempted_ns; /* the core ran something else */
@@ -110,10 +114,12 @@ struct box_result {
     struct probe_totals probe;
 };
 
+/* Returns 0, or a negative errno. */
 int message_send(int socket, const void *data, size_t size, const int *fds, size_t fd_count);
-/* Returns the size, 0 at the end of the stream. `fd_count` gives the room and returns the number. */
+/* Returns the message's size, or 0 at the end of the stream. `fd_count` holds the capacity of `fds` on
+ * entry, and the number received on return. */
 ssize_t message_receive(int socket, void *data, size_t size, int *fds, size_t *fd_count);
 
-/* Checks a request as received and points the words into it. Returns NULL, or what is wrong. */
+/* Validates a received request and points `ret_strings` into its text. Returns NULL, or what is wrong. */
 const char *request_parse(struct box_request *request, size_t size, size_t fd_count,
                           struct box_strings *ret_strings);

@@ -15,7 +15,8 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-/* Any folder that exists everywhere and holds no toolchain; it is covered only in our namespace. */
+/* The new root is assembled on this mount point. Any folder would do that always exists and holds no
+ * toolchain, since it is covered only in our own mount namespace. */
 #define NEW_ROOT "/sys"
 
 static const struct {
@@ -115,8 +116,8 @@ int rootfs_build(const struct launcher_config *config)
 
 int rootfs_enter(void)
 {
-    /* Executing a file that one cannot read detaches the counters, so nothing writable is executable.
-     * The scratch folder's pages count towards the memory limit, which is its size limit too. */
+    /* Executing an unreadable file detaches the perf counters, so nothing writable may be executable. The
+     * scratch folder needs no size limit, because its pages count towards the memory limit. */
     const unsigned long flags = MS_NOSUID | MS_NODEV | MS_NOEXEC;
     if (mount("scratch", "/tmp", "tmpfs", flags, "mode=1777,nr_inodes=4096") < 0 || chdir("/tmp") < 0)
         return fail("mount the scratch folder");

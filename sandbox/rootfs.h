@@ -8,5 +8,6 @@
 int rootfs_build(const struct launcher_config *config);
 /* Adds a box's own mounts, and makes the scratch folder the working directory. */
 int rootfs_enter(void);
-/* Copies a file into the scratch folder, read-only. Only before the program runs. */
+/* Copies a file into the scratch folder, read-only. Call it only before the program runs, since it works as
+ * root and would follow links that the program had made. */
 int rootfs_place(const char *name, int fd);

@@ -4,7 +4,8 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-/* libc has no wrapper for clone3, and the child returns on a stack where C cannot go on. */
+/* This is assembly because libc has no wrapper for clone3, and because the child returns from the call on a
+ * new, empty stack, where compiled C code cannot continue. */
 pid_t spawn_sharing_memory(const struct spawn *spawn)
 {
     struct clone_args arguments = {.flags = CLONE_VM | spawn->flags,

@@ -1,5 +1,5 @@
-/* A new process in the caller's own memory, which spares copying and tearing down an address space.
- * Whatever both may touch, errno included, must be touched by one at a time. */
+/* Starts a process in the caller's own memory, which saves copying and tearing down an address space. The
+ * two also share errno, so they must take turns at anything that both use (see box.h). */
 #pragma once
 
 #include <stddef.h>

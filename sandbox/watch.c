@@ -1,6 +1,6 @@
-/* The keeper's watch over a running program. It sleeps on a service core until the program could
- * first be over a limit. Where the core is probed, it moves there and takes a sample about once a
- * millisecond; a run shorter than that is never interrupted. */
+/* The box init sleeps on a service core until the earliest moment at which the program could exceed a
+ * limit, and checks it then. If the measuring core is probed, the box init moves there instead, and checks
+ * and takes a sample about once a millisecond. A run shorter than that is never interrupted. */
 #include "sandbox/watch.h"
 
 #include "counters/clock.h"
@@ -22,7 +22,8 @@
 #include <sys/wait.h>
 
 #define CHECK_PERIOD_NS NS_PER_MS
-/* A real-time task that wakes this late was not waiting for the program: the machine stood still. */
+/* A program cannot delay a real-time task by this much, so waking this late means that the whole machine
+ * was paused. */
 #define HOST_STALL_NS (100 * NS_PER_MS)
 
 struct reading {
@@ -32,9 +33,10 @@ struct reading {
 struct watch {
     const struct box *box;
     struct box_result *result;
-    bool ended, on_core, listening, sent_kill, sent_stop;
+    bool on_core; /* the box init has moved to the measuring core */
+    bool ended, listening, sent_kill, sent_stop;
     int64_t next_check_ns, host_stall_ns, probe_switches;
-    int64_t preempted_from_ns; /* -1 until the first look */
+    int64_t preempted_from_ns; /* -1 until the first check */
     int64_t own_cpu_from_ns;
     struct reading first, last;
 };
@@ -63,7 +65,8 @@ static int64_t task_clock_ns(const struct box *box)
     return counts[EVENT_TASK_CLOCK];
 }
 
-/* Samples are weighted by the program's CPU time, so that what it does to the core by sleeping is lost. */
+/* Samples are weighted by the CPU time that the program used since the last one, so a program cannot skew
+ * the mean by sleeping and letting the core slow down. */
 static void probe(struct watch *watch, const struct reading *now)
 {
     int64_t ran_ns = now->cpu_ns - watch->last.cpu_ns;
@@ -71,9 +74,12 @@ static void probe(struct watch *watch, const struct reading *now)
         return;
     struct probe_sample sample = probe_take();
     probe_add(&watch->result->probe, &sample, ran_ns);
+    /* If the program was running most of the time, we probably preempted it. That context switch is ours,
+     * and is subtracted from its count. */
     watch->probe_switches += ran_ns * 2 > now->at_ns - watch->last.at_ns;
 }
 
+/* Enforces the time limits, probes the core if we are on it, and schedules the next check. */
 static int check_run(struct watch *watch)
 {
     const struct box *box = watch->box;
@@ -85,7 +91,8 @@ static int check_run(struct watch *watch)
 
     struct reading now;
     int r = take_reading(box, &now);
-    /* Off the core, the scheduler's account lags by a tick; on a tickless core, by a second. */
+    /* Read from another core, the cgroup's CPU time lags by up to a tick, or a second on a tickless core.
+     * perf's task clock is current, so it is read as well. */
     if (watch->on_core || !first)
         now.task_clock_ns = task_clock_ns(box);
     if (first) {
@@ -131,6 +138,8 @@ static void reap(struct watch *watch)
     }
 }
 
+/* Lets a signal within the box go ahead, and notes that the host did not send it. Any other reported call
+ * is forbidden. */
 static void handle_seccomp_notification(struct watch *watch)
 {
     const struct exec_state *exec = &watch->box->exec;
@@ -164,7 +173,8 @@ static int wait_for_end(struct watch *watch)
         return fail_with(r, "pin the box to core %d", box->core);
     r = eventfd_write(box->start_event, 1) < 0 ? fail("start the program") : 0;
     while (r == 0 && !watch->ended) {
-        /* The filter is there by the first look. A call that is made sooner waits until then. */
+        /* The child publishes the seccomp descriptor without waking us, so it is picked up at the next
+         * check. A watched system call that is made sooner blocks until then. */
         if (!watch->listening && box->exec.listener) {
             events[1].fd = box->exec.listener;
             watch->listening = true;
@@ -194,7 +204,8 @@ static int wait_for_end(struct watch *watch)
     return r;
 }
 
-/* Time that the core gave to others. Both figures cover the span from the first look on. */
+/* Reports the time that the core spent on other tasks, and the time that the hypervisor took. Both are
+ * measured from the first check on. */
 static void report_interference(const struct watch *watch)
 {
     const struct box *box = watch->box;
@@ -205,8 +216,8 @@ static void report_interference(const struct watch *watch)
     if (watch->host_stall_ns)
         result->preempted_ns = MAX(result->preempted_ns, watch->host_stall_ns);
 
-    /* perf's clock runs while the hypervisor has the core, and the scheduler's does not. They can be
-     * compared only while we hold the core ourselves. */
+    /* perf's task clock keeps running while the hypervisor has the core and the scheduler's clock does not,
+     * so their difference is stolen time. Both are current only when read on the measuring core. */
     int64_t counted_ns = watch->last.task_clock_ns - watch->first.task_clock_ns;
     result->steal_ns = watch->on_core ? MAX(counted_ns - (watch->last.cpu_ns - watch->first.cpu_ns), 0) : -1;
 }
@@ -227,8 +238,8 @@ static void report_counts(const struct watch *watch)
     if (box->hardware.count && events_read(&box->hardware, counts) < 0)
         result->counters_incomplete = true;
 
-    /* The counters stop before a process is torn down, and the cgroup's account after. Beyond that
-     * allowance, a difference means that work went uncounted. */
+    /* The counters stop before a process is torn down, while the cgroup's CPU time includes the teardown. A
+     * larger difference than that can explain means that some work was not counted. */
     int64_t counted_ns = counts[EVENT_TASK_CLOCK];
     int64_t teardown_ns = (counts[EVENT_PAGE_FAULTS] * 5 + counts[EVENT_CONTEXT_SWITCHES] * 20) * NS_PER_US;
     if (result->cpu_ns > counted_ns + counted_ns / 4 + teardown_ns + 20 * NS_PER_MS)
@@ -244,7 +255,8 @@ static void report_counts(const struct watch *watch)
     result->user_ns = counted_ns - result->system_ns;
 }
 
-/* What the program ran after the last sample is covered by one more, or by the child's if there is none. */
+/* One more sample covers the CPU time since the last one. A run that ended before its first check uses the
+ * frequency that the child measured before the exec. */
 static void finish_probing(struct watch *watch)
 {
     struct probe_totals *totals = &watch->result->probe;
@@ -262,14 +274,16 @@ int watch_run(struct box *box, struct box_result *result)
     struct watch watch = {.box = box, .result = result, .preempted_from_ns = -1};
     result->exit_code = -1;
     result->signal = SIGKILL;
-    /* Where real-time scheduling is denied, limits are still enforced, a time slice later. */
+    /* Real-time priority lets us preempt the program at once. Where it is denied, limits are still
+     * enforced, but up to a time slice later. */
     if (box->core != BOX_SERVICE_CORE && sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) < 0)
         setpriority(PRIO_PROCESS, 0, PRIO_MIN);
     int r = wait_for_end(&watch);
     result->ended_ns = clock_ns(CLOCK_MONOTONIC);
     result->wall_ns = exec->started_ns ? result->ended_ns - exec->started_ns : 0;
     report_interference(&watch);
-    /* Children that outlive the program are killed first and counted after. */
+    /* Processes that outlive the program are killed before the final reading, so that it includes all their
+     * work. From process 1, kill(-1) reaches only this box. */
     while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0 && kill(-1, SIGKILL) == 0)
         waitpid(-1, NULL, __WALL);
 

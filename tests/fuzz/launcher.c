@@ -1,4 +1,5 @@
-/* The one message that the launcher takes from an unprivileged process. */
+/* Fuzzes the box request, the only message with text that the sandbox takes from an unprivileged
+ * process. */
 #include "sandbox/protocol.h"
 
 #include <assert.h>
