@@ -27,7 +27,7 @@ static struct program *program_from_json(json_t *json, GError **error)
         {"main", .label = &spec.main, .max = NAME_MAX_BYTES},
         {"source_base64", .base64 = &source},
         {"files", .object = &spec.files},
-        {"flags", .array = &words, .max = BOX_WORDS_MAX},
+        {"flags", .array = &words, .max = BOX_STRINGS_MAX},
         {0},
     };
     if (!fields_read(json, "program.", fields, error))
