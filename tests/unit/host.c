@@ -143,5 +143,55 @@ static void assert_warnings(const struct core_plan *plan, const char *expected)
         if (check->remedy)
             g_string_append_printf(checks, "%s ", check->name);
     }
+    assert_string_equal(checks->str, expected);
+}
+
+static void doctor_finds_each_bad_setting(void **state)
+{
+    static const char *const settings[][3] = {
+        {CPU "cpu1/cpufreq/scaling_governor", "powersave\n", "performance\n"},
+        {CPU "cpufreq/boost", "1\n", "0\n"},
+        {CPU "cpu1/cpufreq/energy_performance_preference", "power\n", "performance\n"},
+        {"proc/sys/kernel/nmi_watchdog", "1\n", "0\n"},
+        {"sys/kernel/mm/transparent_hugepage/enabled", "[always] madvise never\n",
+         "always [madvise] never\n"},
+        {CPU "isolated", "\n", "1,5\n"},
+    };
+    for (size_t good = 0; good < 2; good++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+            put(settings[i][0], settings[i][1 + good]);
+        struct core_plan plan = assert_plan("0-1,4-5", "1", "0,4");
+        assert_warnings(
+            &plan, good ? "" : "isolation siblings governor turbo energy_preference watchdog huge_pages ");
+    }
+}
+
+static void the_siblings_busy_time_and_throttling_are_read(void **state)
+{
+    put(CPU "cpu1/thermal_throttle/core_throttle_count", "7\n");
+    auto_close int sys = open("sys", O_PATH);
+    struct ambient_source source = ambient_open(sys, 1, true);
+    put("stat", "cpu  9 9 9 9 9\ncpu1 0 0 0 0 0\ncpu5 10 0 0 100 0\nintr 1\n");
+    struct ambient before = ambient_read(&source, "stat");
+    put("stat", "cpu  9 9 9 9 9\ncpu1 100 0 0 0 0\ncpu5 70 0 0 140 0\nintr 1\n");
+    struct ambient after = ambient_read(&source, "stat");
+    after.at_ns = before.at_ns + 1000000000;
+    assert_float_equal(ambient_sibling_share(&source, &before, &after), 0.6, 0.011);
+    assert_int_equal(after.throttle_events, 7);
+    ambient_close(&source);
+}
+
+#define on_host(test) cmocka_unit_test_setup_teardown(test, make_host, remove_host)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_event_table_agrees_with_libpfm),
+        cmocka_unit_test(the_shares_follow_from_the_ticks),
+        on_host(cores_are_chosen_with_empty_siblings),
+        on_host(core_types_are_never_mixed),
+        on_host(doctor_finds_each_bad_setting),
+        on_host(the_siblings_busy_time_and_throttling_are_read),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
