@@ -28,7 +28,7 @@ static bool enter(const char *folder, GError **error)
            blobs_prepare(BLOBS_FOLDER, error);
 }
 
-/* Returns how many were missing, or -1. */
+/* Downloads the blobs that the backup lacks. Returns their number, or -1. */
 static int64_t fetch_blobs(const GPtrArray *blobs, GError **error)
 {
     int64_t fetched = 0;

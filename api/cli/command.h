@@ -1,4 +1,4 @@
-/* What the commands share. Each returns its exit status. */
+/* Option parsing and helpers that all commands share. Each command returns its exit status. */
 #pragma once
 
 #include "daemon/base/config.h"
@@ -29,12 +29,12 @@ struct syntax {
     const char *details;
 };
 
-/* Leaves the operands in `words`. Exits after --help or on wrong usage. `own` ends with an empty entry, or is
- * NULL. */
+/* Parses the options, and leaves the operands in `words`. Exits after --help or on wrong usage. `own` lists
+ * the command's own options and ends with an empty entry, or is NULL. */
 void invocation_parse(struct invocation *invocation, const struct syntax *syntax, const GOptionEntry *own);
 _Noreturn void invocation_refuse(const struct invocation *invocation, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
-/* The configuration, with the options laid over it. */
+/* Loads the configuration, and overrides it with the command's options. */
 struct config *invocation_config(const struct invocation *invocation, GError **error);
 /* Replaces a setting by an option's value, if that was given. */
 void setting_override(char **setting, const char *option);

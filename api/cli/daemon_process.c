@@ -29,7 +29,8 @@ static void prepare_process(struct daemon_process *process)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    /* Each arena keeps the memory of its own busiest moment, and so does a threshold that adapts. */
+    /* By default glibc has many arenas and raises its thresholds with use, so it would keep the memory of a
+     * busy moment for good. */
     mallopt(M_ARENA_MAX, 2);
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);

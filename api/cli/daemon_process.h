@@ -1,4 +1,4 @@
-/* What the long-lived commands, serve and worker, do first and last. */
+/* The start-up and shutdown that the long-lived commands, serve and worker, share. */
 #pragma once
 
 #include "daemon/base/data_folder.h"

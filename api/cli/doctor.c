@@ -25,8 +25,8 @@ static GPtrArray *measure_reference(struct local_runner *runner, int copies, int
     return judgings;
 }
 
-/* Two scores are told apart once their intervals do not overlap. Copies that differ by more show the truth.
- */
+/* Returns the smallest relative difference that this host resolves. That is the width of a typical interval,
+ * or the spread between copies of one program if that is larger. */
 static double measure_resolution(struct local_runner *runner)
 {
     g_autoptr(GPtrArray) judgings = measure_reference(runner, COPIES, REPEATS, "measuring the resolution");

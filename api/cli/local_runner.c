@@ -8,7 +8,7 @@
 
 static sigset_t interruptions;
 
-/* The launcher clears up by itself once we are gone. */
+/* Only the folder needs removing. The launcher cleans up its boxes when this process exits. */
 static void *clear_up_if_interrupted(void *folder)
 {
     int number = 0;

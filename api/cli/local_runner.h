@@ -15,5 +15,5 @@ void local_runner_close(struct local_runner *runner);
 typedef struct local_runner LocalRunner;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LocalRunner, local_runner_close)
 
-/* Takes them all to their end, side by side. */
+/* Runs all the judgings to their end. They take turns, so that they meet the same noise. */
 void local_runner_measure(struct local_runner *runner, const GPtrArray *judgings, const char *label);

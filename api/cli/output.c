@@ -8,7 +8,7 @@ enum { BAR_WIDTH = 24, LABEL_WIDTH = 78, COLUMNS_MAX = 16 };
 
 static char *progress; /* the line that is showing */
 
-static char *harmless(const char *text, const char *allowed)
+static char *sanitise(const char *text, const char *allowed)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *clean = g_string_new(NULL);
@@ -23,7 +23,7 @@ void print_to(FILE *stream, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments), *clean = harmless(text, "\n\t");
+    g_autofree char *text = g_strdup_vprintf(format, arguments), *clean = sanitise(text, "\n\t");
     va_end(arguments);
     progress_end();
     fputs(clean, stream);
@@ -67,32 +67,32 @@ static char *words(const json_t *value)
         g_string_append_printf(text, "%s%s", i ? "," : "",
                                json_is_string(item) ? json_string_value(item) : number);
     }
-    return text->len ? harmless(text->str, "") : NULL;
+    return text->len ? sanitise(text->str, "") : NULL;
 }
 
 /* NULL where there is no value. */
 static char *cell_text(const struct column *column, const json_t *row)
 {
-    double figure = get_real(row, column->key);
+    double number = get_real(row, column->key);
     if (column->style <= STYLE_STATUS)
         return words(json_object_get(row, column->key));
-    if (isnan(figure))
+    if (isnan(number))
         return NULL;
     switch (column->style) {
     case STYLE_QUANTITY:
-        return quantity(figure);
+        return quantity(number);
     case STYLE_REAL:
-        return g_strdup_printf("%.2f", figure);
+        return g_strdup_printf("%.2f", number);
     case STYLE_PERCENT:
-        return g_strdup_printf("%.1f%%", 100 * figure);
+        return g_strdup_printf("%.1f%%", 100 * number);
     case STYLE_MS:
-        return g_strdup_printf("%.2f ms", figure / 1e6);
+        return g_strdup_printf("%.2f ms", number / 1e6);
     case STYLE_MIB:
-        return g_strdup_printf("%.1f MiB", figure / (1 << 20));
+        return g_strdup_printf("%.1f MiB", number / (1 << 20));
     case STYLE_INTERVAL:
-        return g_strdup_printf("±%.1f%%", 100 * (get_real(row, "high") - figure) / figure);
+        return g_strdup_printf("±%.1f%%", 100 * (get_real(row, "high") - number) / number);
     default:
-        return g_strdup_printf("%.0f", figure);
+        return g_strdup_printf("%.0f", number);
     }
 }
 
@@ -156,7 +156,7 @@ void progress_show(const char *label, int64_t done, int64_t total)
 {
     if (!isatty(STDERR_FILENO))
         return;
-    g_autofree char *name = harmless(label, "");
+    g_autofree char *name = sanitise(label, "");
     int percent = total > 0 ? (int)(100 * MIN(done, total) / total) : 0, filled = BAR_WIDTH * percent / 100;
     g_autofree char *earlier = progress;
     progress = total > 0 ? g_strdup_printf("%s [%.*s%*s] %3d%%", name, filled, "########################",

@@ -1,4 +1,5 @@
-/* What the commands print. Other people's text never reaches a terminal as control codes. */
+/* The commands' output. Control characters are replaced, so that text from users cannot control the
+ * terminal. */
 #pragma once
 
 #include "daemon/base/json.h"

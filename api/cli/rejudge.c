@@ -1,13 +1,13 @@
 #include "api/cli/remote.h"
 
-enum { FIRST_LOOK_US = 20000, LOOK_MAX_US = 500000 };
+enum { FIRST_POLL_US = 20000, POLL_MAX_US = 500000 };
 
 static json_t *await(json_t *first, GError **error)
 {
     json_t *rejudge = first;
-    for (gulong pause_us = FIRST_LOOK_US;
+    for (gulong pause_us = FIRST_POLL_US;
          rejudge && get_integer(rejudge, "done") < get_integer(rejudge, "total");
-         pause_us = MIN(pause_us * 5 / 4, LOOK_MAX_US)) {
+         pause_us = MIN(pause_us * 5 / 4, POLL_MAX_US)) {
         g_autofree char *path = g_strdup_printf("/v1/rejudges/%" PRId64, get_integer(rejudge, "id"));
         progress_show("judging", get_integer(rejudge, "done"), get_integer(rejudge, "total"));
         json_decref(rejudge);

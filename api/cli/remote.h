@@ -1,17 +1,17 @@
-/* The commands' way to the daemon. */
+/* HTTP calls from the commands to the daemon. */
 #pragma once
 
 #include "api/cli/command.h"
 #include "api/cli/output.h"
 #include "daemon/base/client.h"
 
-/* For CYCLEJUDGE_URL and CYCLEJUDGE_TOKEN. It lives as long as the program. */
+/* Returns the client for CYCLEJUDGE_URL and CYCLEJUDGE_TOKEN. It lives as long as the program. */
 struct client *remote_client(GError **error);
-/* An error says what to do next. */
+/* Like client_call, but an error's message also tells the user what to do. */
 json_t *remote_call(const struct call *call, GError **error);
 /* Frees the body, which may be NULL. */
 json_t *remote_send(const char *method, const GString *path, json_t *body, GError **error);
-/* Follows a list's cursor to its end, and gives the whole under `key`. */
+/* Fetches every page of a list, and returns one reply with all the rows under `key`. */
 json_t *remote_list(const GString *path, const char *key, GError **error);
 
 /* PREFIX + ID + SUFFIX, with the id escaped. */

@@ -41,15 +41,15 @@ static struct problem *make_problem(int input, GError **error)
     return problem_read(json, NULL, error);
 }
 
-/* Over the scored runs that have the figure. */
+/* The median of one member of struct run, over the scored runs in which it was measured. */
 static double median(const GArray *runs, size_t offset)
 {
-    double figures[REPEATS_MAX];
+    double values[REPEATS_MAX];
     size_t count = 0;
     for (guint i = 0; i < runs->len; i++)
         if (run_at(runs, i)->scored && G_STRUCT_MEMBER(int64_t, run_at(runs, i), offset) >= 0)
-            figures[count++] = (double)G_STRUCT_MEMBER(int64_t, run_at(runs, i), offset);
-    return sort_for_median(figures, count);
+            values[count++] = (double)G_STRUCT_MEMBER(int64_t, run_at(runs, i), offset);
+    return sort_for_median(values, count);
 }
 
 static json_t *list_flags(const struct local_judging *judging)
@@ -107,7 +107,7 @@ static json_t *describe(const char *path, const struct local_judging *judging)
     return json;
 }
 
-/* Each against the fastest, by the rule that rankings use. */
+/* Compares each program with the fastest, by the rule for ties that rankings use. */
 static json_t *compare(const GPtrArray *judgings, const json_t *programs)
 {
     const struct score *best = NULL;

@@ -8,9 +8,9 @@
 
 #include <systemd/sd-daemon.h>
 
-static const struct dialect *const dialects[] = {&v1_dialect, &judge0_dialect, &web_dialect, NULL};
+static const struct route_table *const tables[] = {&v1_routes, &judge0_routes, &web_routes, NULL};
 
-/* A callback speaks the API that its submission came through. */
+/* A callback has the format of the API that its submission came through. */
 static struct callback_message render_callback(struct db *db, int64_t id, void *service)
 {
     struct submission submission = submissions_get(db, id);
@@ -21,7 +21,7 @@ static void serve(struct daemon_process *process, struct service *service, int l
                   GError **error)
 {
     const struct config *config = process->config;
-    struct server *server = server_new(service, dialects, listener, error);
+    struct server *server = server_new(service, tables, listener, error);
     if (!server)
         return;
     service_start(service, &(struct service_hooks){server_note_finished, server, render_callback});

@@ -13,7 +13,8 @@ static json_t *name_verdicts(unsigned set)
     return set ? json_string(names->str) : json_null();
 }
 
-/* The format judges every test, so a failure that it permits may hide the one that it requires. */
+/* The package format assumes that every test is run, while we stop at the first failure. A failure that the
+ * example is permitted may therefore hide a later one that it is required to have. */
 static bool fails_later(struct core_context *context, struct example *example, const struct problem *problem)
 {
     g_autoptr(LocalJudging) whole = example_judge(context, example, problem, true);

@@ -41,7 +41,7 @@ static void open_and_work(struct config *config, const char *server, const char 
     setting_override(&process.judge->machine, name);
     struct thread_state thread_state = {
         {name, server, token, process.judge, process.broker, &thread_state.stopping}};
-    GThread *thread = g_thread_new("shift", work, &thread_state);
+    GThread *thread = g_thread_new("worker", work, &thread_state);
     sd_notify(0, "READY=1");
     while (!thread_state.over && !daemon_process_wait(&process, 500, error))
         continue;

@@ -33,22 +33,22 @@ void connections_cut_overdue(struct connections *connections)
 
 void connections_linger(struct connections *connections, const struct connection *client)
 {
-    int fd = connections->lingerer_count < LINGERERS_MAX ? fcntl(client->fd, F_DUPFD_CLOEXEC, 0) : -1;
+    int fd = connections->lingering_count < LINGERING_MAX ? fcntl(client->fd, F_DUPFD_CLOEXEC, 0) : -1;
     if (fd < 0)
         return;
-    connections->linger_until_us[connections->lingerer_count] = g_get_monotonic_time() + LINGER_US;
-    connections->lingerers[connections->lingerer_count++] = (struct pollfd){fd, POLLIN, 0};
+    connections->linger_until_us[connections->lingering_count] = g_get_monotonic_time() + LINGER_US;
+    connections->lingering[connections->lingering_count++] = (struct pollfd){fd, POLLIN, 0};
 }
 
 void connections_drain(struct connections *connections, bool all)
 {
-    for (size_t i = connections->lingerer_count; i-- > 0;) {
-        ssize_t size = recv(connections->lingerers[i].fd, NULL, INT_MAX, MSG_TRUNC | MSG_DONTWAIT);
+    for (size_t i = connections->lingering_count; i-- > 0;) {
+        ssize_t size = recv(connections->lingering[i].fd, NULL, INT_MAX, MSG_TRUNC | MSG_DONTWAIT);
         if (!all && (size > 0 || (size < 0 && errno == EAGAIN)) &&
             g_get_monotonic_time() < connections->linger_until_us[i])
             continue;
-        close(connections->lingerers[i].fd);
-        connections->lingerers[i] = connections->lingerers[--connections->lingerer_count];
-        connections->linger_until_us[i] = connections->linger_until_us[connections->lingerer_count];
+        close(connections->lingering[i].fd);
+        connections->lingering[i] = connections->lingering[--connections->lingering_count];
+        connections->linger_until_us[i] = connections->linger_until_us[connections->lingering_count];
     }
 }

@@ -1,12 +1,12 @@
-/* Open connections and their deadlines. libmicrohttpd limits only silence, which a byte now and then
- * defeats. For the server's thread alone. */
+/* Open connections and their deadlines. libmicrohttpd's own timeout only limits silence, so a client could
+ * hold a connection for ever by sending a byte now and then. Only the server's thread uses this. */
 #pragma once
 
 #include <glib.h>
 #include <poll.h>
 #include <stdbool.h>
 
-enum { LINGERERS_MAX = 64 };
+enum { LINGERING_MAX = 64 };
 
 struct connection {
     GList node;
@@ -17,10 +17,11 @@ struct connection {
 
 struct connections {
     GQueue open;
-    /* Closed on our side, and read to their end so that the client gets the reply and not a reset. */
-    size_t lingerer_count;
-    struct pollfd lingerers[LINGERERS_MAX];
-    int64_t linger_until_us[LINGERERS_MAX];
+    /* Sockets in a lingering close. Their request was refused before its body was read. We read and drop the
+     * rest, because closing with unread data sends a reset, and the client could lose the reply. */
+    size_t lingering_count;
+    struct pollfd lingering[LINGERING_MAX];
+    int64_t linger_until_us[LINGERING_MAX];
 };
 
 struct connection *connections_add(struct connections *connections, int fd);
@@ -28,5 +29,5 @@ void connections_remove(struct connections *connections, struct connection *clie
 void connections_cut_overdue(struct connections *connections);
 
 void connections_linger(struct connections *connections, const struct connection *client);
-/* Reads what the lingerers have sent, and closes those that are done or overdue; with `all`, every one. */
+/* Reads from the lingering sockets, and closes those that are done or overdue, or with `all` every one. */
 void connections_drain(struct connections *connections, bool all);

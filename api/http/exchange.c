@@ -4,7 +4,8 @@
 #include "daemon/base/log.h"
 
 enum { SMALL_BODY_MAX = 65536, QUERY_FIELDS_MAX = 32 };
-/* A body is spooled to the disk if it is larger than the first, or if those in memory fill the second. */
+/* A body goes to a temporary file if it exceeds the first limit, or if all bodies in memory together have
+ * reached the second. */
 #define BODY_IN_MEMORY_MAX (MIB / 4)
 #define BODIES_IN_MEMORY_MAX (8 * MIB)
 
@@ -27,7 +28,7 @@ static const char *header(const struct exchange *exchange, const char *name)
 
 static const char *secret_of(const struct exchange *exchange)
 {
-    const char *own = exchange->match.dialect->token_header, *line = header(exchange, "Authorization");
+    const char *own = exchange->match.table->token_header, *line = header(exchange, "Authorization");
     if (own && header(exchange, own))
         return header(exchange, own);
     size_t scheme = strlen("Bearer ");
@@ -77,7 +78,7 @@ static bool check_body(struct exchange *exchange, GError **error)
 }
 
 struct exchange *exchange_begin(struct service *service, struct traffic *traffic,
-                                const struct dialect *const *dialects, struct MHD_Connection *connection,
+                                const struct route_table *const *tables, struct MHD_Connection *connection,
                                 const char *method, const char *path)
 {
     struct exchange *exchange = g_new(struct exchange, 1);
@@ -88,7 +89,7 @@ struct exchange *exchange_begin(struct service *service, struct traffic *traffic
     request->content_type = header(exchange, "Content-Type");
     request->idempotency_key = header(exchange, "Idempotency-Key");
     GError **error = &exchange->error;
-    if (!route_find(dialects, method, path, request, &exchange->match, error) ||
+    if (!route_find(tables, method, path, request, &exchange->match, error) ||
         !route_authorise(exchange->match.route, secret_of(exchange), request, error) ||
         !check_body(exchange, error))
         return exchange;
@@ -171,7 +172,7 @@ static void describe_error(struct exchange *exchange)
         g_string_free(reply->text, true);
     reply->status = error_status(exchange->error);
     reply->type = "application/json";
-    set_json(reply, exchange->match.dialect->complain(reply, exchange->error));
+    set_json(reply, exchange->match.table->render_error(reply, exchange->error));
     if (route && (reply->status == MHD_HTTP_INTERNAL_SERVER_ERROR || reply->status == MHD_HTTP_UNAUTHORIZED ||
                   reply->status == MHD_HTTP_FORBIDDEN))
         log_event(reply->status == MHD_HTTP_INTERNAL_SERVER_ERROR ? "request_failed" : "request_denied",

@@ -1,4 +1,5 @@
-/* A request on its way through libmicrohttpd: admitting it, collecting its body, handling it, replying. */
+/* An exchange is one request and its reply inside libmicrohttpd. These functions check the headers, collect
+ * the body, call the handler and send the reply. */
 #pragma once
 
 #include "api/http/route.h"
@@ -17,12 +18,12 @@ struct exchange {
 
 /* Looks at the headers. A request that is refused has its error set. */
 struct exchange *exchange_begin(struct service *service, struct traffic *traffic,
-                                const struct dialect *const *dialects, struct MHD_Connection *connection,
+                                const struct route_table *const *tables, struct MHD_Connection *connection,
                                 const char *method, const char *path);
 void exchange_free(struct exchange *exchange);
 
-/* Whether the client will send a body, without waiting to be asked, that is worth reading only to keep
- * the connection. */
+/* Whether the body is small and the client sends it unasked. If such a request is refused, we read its body
+ * anyway so that the connection can be used again. */
 bool exchange_has_small_body(const struct exchange *exchange);
 void exchange_take(struct exchange *exchange, const char *bytes, size_t size);
 

@@ -48,12 +48,12 @@ void request_clear(struct request *request);
 
 /* The body as an object. It has at most `values_max` values, nested ones included. */
 json_t *request_json(struct request *request, size_t values_max, GError **error);
-/* Reads a small body against its fields, whose texts belong to the result. */
+/* Parses a small JSON body into `fields`. The texts that they point to belong to the returned object. */
 json_t *request_fields(struct request *request, const struct field *fields, GError **error);
 /* The body as a file that belongs to the request. */
 int request_file(struct request *request, GError **error);
 
-/* Reads the query against its fields. With a page, `limit` and `cursor` are among them. */
+/* Parses the query string into `fields`. request_page also reads `limit` and `cursor`. */
 bool request_query(struct request *request, const struct field *fields, GError **error);
 bool request_page(struct request *request, const struct field *fields, int64_t limit_max, struct page *page,
                   GError **error);
@@ -77,7 +77,7 @@ json_t *request_list(struct request *request, const char *name,
                      GArray *(*list)(struct db *db, const struct page *page), renderer *render,
                      GError **error);
 
-/* Takes one of the places for waiting requests. */
+/* Counts the request against [limits] waiters, and fails if too many are waiting. */
 bool request_reserve_wait(struct request *request, GError **error);
 
 /* These return NULL, for the handler to return. They take over the text or file. */

@@ -16,17 +16,17 @@ static bool path_matches(const char *pattern, const char *path, const char **ret
     return *ret_length > 0 && g_str_equal(strchr(pattern, '}') + 1, rest);
 }
 
-bool route_find(const struct dialect *const *dialects, const char *method, const char *path,
+bool route_find(const struct route_table *const *tables, const char *method, const char *path,
                 struct request *request, struct match *ret_match, GError **error)
 {
-    *ret_match = (struct match){dialects[0]};
+    *ret_match = (struct match){tables[0]};
     const char *id = NULL;
     size_t length = 0;
-    for (; *dialects; dialects++) {
-        for (const struct route *route = (*dialects)->routes; route->method; route++) {
+    for (; *tables; tables++) {
+        for (const struct route *route = (*tables)->routes; route->method; route++) {
             if (!path_matches(route->path, path, &id, &length))
                 continue;
-            ret_match->dialect = *dialects;
+            ret_match->table = *tables;
             if (g_str_equal(route->method, g_str_equal(method, "HEAD") ? "GET" : method)) {
                 ret_match->route = route;
                 request->id = g_uri_unescape_segment(id, id + length, NULL);

@@ -1,4 +1,4 @@
-/* Finding a request's route, and deciding whether it may take it. */
+/* Finds a request's route, and checks that its token may use it. */
 #pragma once
 
 #include "api/http/request.h"
@@ -13,7 +13,8 @@ enum access {
     ACCESS_PUBLIC = 1 << 8,
 };
 
-/* As a route's max_body: a package's limit for an archive, and a problem's for JSON. */
+/* A max_body that depends on the content type: [limits] package_mib for an archive, and a fixed limit for a
+ * problem's JSON. */
 enum { BODY_OF_PROBLEM = -1 };
 
 struct route {
@@ -24,22 +25,22 @@ struct route {
     bool query; /* the handler reads it; otherwise there must be none */
 };
 
-/* A set of routes that word their errors alike. */
-struct dialect {
+/* The routes of one API, which share a format for errors. */
+struct route_table {
     const struct route *routes; /* ends with an entry without a method */
     const char *token_header;   /* besides Authorization */
-    /* Returns the body, and may change the status and type. */
-    json_t *(*complain)(struct reply *reply, const GError *error);
+    /* Returns the body of an error reply. It may change the reply's status and type. */
+    json_t *(*render_error)(struct reply *reply, const GError *error);
 };
 
 struct match {
-    const struct dialect *dialect;
+    const struct route_table *table;
     const struct route *route;
     char allowed[32]; /* the methods that the path has */
 };
 
-/* `dialects` ends with NULL. Sets the request's id. */
-bool route_find(const struct dialect *const *dialects, const char *method, const char *path,
+/* `tables` ends with NULL. Sets the request's id. */
+bool route_find(const struct route_table *const *tables, const char *method, const char *path,
                 struct request *request, struct match *ret_match, GError **error);
 /* `secret` may be NULL. Sets the request's token. */
 bool route_authorise(const struct route *route, const char *secret, struct request *request, GError **error);

@@ -17,7 +17,7 @@ enum {
 
 struct server {
     struct service *service;
-    const struct dialect *const *dialects;
+    const struct route_table *const *tables;
     struct traffic traffic;
     struct MHD_Daemon *daemon;
     GThread *thread;
@@ -25,9 +25,9 @@ struct server {
     GAsyncQueue *returned; /* exchanges that a handler is done with */
     int wake;
     atomic_bool woken, stopping, any_finished;
-    atomic_uint_fast64_t finishes[FINISH_BUCKETS]; /* of submissions, by the rest of their id */
+    atomic_uint_fast64_t finishes[FINISH_BUCKETS]; /* counts of results, by submission id modulo size */
 
-    /* The thread's own. */
+    /* Only the server's thread uses the rest. */
     struct connections connections;
     GPtrArray *waiting;
     int64_t suspended, exchanges, tick_us, first_timeout_us;
@@ -53,7 +53,8 @@ static uint64_t finishes_of(struct server *server, const struct exchange *exchan
     return server->finishes[exchange->request.waiting.submission % FINISH_BUCKETS];
 }
 
-/* The count is read first, so that a finish after the look at the database changes it. */
+/* The count of finishes is read before the database. A submission that finishes in between then changes the
+ * count, and the request is checked again. */
 static bool wait_is_over(struct server *server, struct exchange *exchange)
 {
     const struct waiting *waiting = &exchange->request.waiting;
@@ -88,7 +89,8 @@ static int64_t request_us(const struct server *server)
     return server->service->config->request_s * G_USEC_PER_SEC;
 }
 
-/* It may be silent for the request time first, and then has as long again for its headers. */
+/* Sets the deadline for the next request. A client may be idle for request_s, and then has as long again to
+ * send its headers. */
 static void await_request(const struct server *server, struct connection *client)
 {
     client->deadline_us = g_get_monotonic_time() + (client->surplus ? TICK_US : 2 * request_us(server));
@@ -143,7 +145,7 @@ static enum MHD_Result on_request(void *pointer, struct MHD_Connection *connecti
     struct server *server = pointer;
     struct exchange *exchange = *context;
     if (!exchange)
-        return begin(server, *context = exchange_begin(server->service, &server->traffic, server->dialects,
+        return begin(server, *context = exchange_begin(server->service, &server->traffic, server->tables,
                                                        connection, method, path));
     struct connection *client = client_of(connection);
     if (*size > 0) {
@@ -222,23 +224,23 @@ static void take_returned(struct server *server)
     }
 }
 
-/* Without connections it sleeps for good. */
+/* With no connection open, it sleeps without a timeout. */
 static void sleep_until_needed(struct server *server)
 {
     struct connections *connections = &server->connections;
-    struct pollfd events[2 + LINGERERS_MAX] = {
+    struct pollfd events[2 + LINGERING_MAX] = {
         {MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN, 0},
         {server->wake, POLLIN, 0}};
-    memcpy(events + 2, connections->lingerers, connections->lingerer_count * sizeof *events);
+    memcpy(events + 2, connections->lingering, connections->lingering_count * sizeof *events);
     int64_t wait_ms = -1;
     MHD_UNSIGNED_LONG_LONG own_ms = 0;
-    if (connections->open.length || connections->lingerer_count)
+    if (connections->open.length || connections->lingering_count)
         wait_ms =
             MAX(MIN(server->tick_us, server->first_timeout_us) - g_get_monotonic_time() + 999, 0) / 1000;
     if (MHD_get_timeout(server->daemon, &own_ms) == MHD_YES && (wait_ms < 0 || own_ms < (uint64_t)wait_ms))
         wait_ms = (int64_t)own_ms;
     if (wait_ms != 0)
-        poll(events, 2 + connections->lingerer_count, (int)wait_ms);
+        poll(events, 2 + connections->lingering_count, (int)wait_ms);
 }
 
 static void *run(void *pointer)
@@ -262,13 +264,13 @@ static void *run(void *pointer)
     }
 }
 
-struct server *server_new(struct service *service, const struct dialect *const *dialects, int listener,
+struct server *server_new(struct service *service, const struct route_table *const *tables, int listener,
                           GError **error)
 {
     const struct config *config = service->config;
     g_autofree struct server *server = g_new0(struct server, 1);
     server->service = service;
-    server->dialects = dialects;
+    server->tables = tables;
     server->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     server->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET,

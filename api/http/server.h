@@ -7,12 +7,13 @@
 /* Binds ADDRESS:PORT, and gives the address as it was bound. */
 int server_listen(const char *address, char **ret_bound, GError **error);
 
-/* `dialects` ends with NULL. Takes over the socket. */
-struct server *server_new(struct service *service, const struct dialect *const *dialects, int listener,
+/* `tables` ends with NULL. Takes over the socket. */
+struct server *server_new(struct service *service, const struct route_table *const *tables, int listener,
                           GError **error);
 void server_start(struct server *server);
 /* Answers the requests under way first. Call it once the service is drained. */
 void server_stop(struct server *server);
 
-/* A service_hooks.finished, for any thread. */
+/* Wakes the requests that wait for the submission. This is the service's `finished` hook, and any thread may
+ * call it. */
 void server_note_finished(int64_t submission, void *server);

@@ -1,4 +1,4 @@
-/* From a Judge0 submission to one of ours. */
+/* Converts a Judge0 submission into one of ours. */
 #include "api/judge0/judge0.h"
 #include "daemon/base/blobs.h"
 
@@ -18,8 +18,8 @@ const struct judge0_limit judge0_limits[] = {
     {0},
 };
 
-/* What Judge0 offers and we do not. Each must be absent, false or empty. */
-static const char *const refusals[][2] = {
+/* Judge0 options that we do not support. Each must be absent, false or empty. */
+static const char *const unsupported[][2] = {
     {"enable_network", "network access is not supported"},
     {"compiler_options", "setting compiler options is not supported"},
     {"additional_files", "additional files are not supported"},
@@ -29,20 +29,20 @@ static const char *const refusals[][2] = {
      "is not supported: it would lift the limit on the whole program"},
 };
 
-static bool check_refusals(const json_t *body, GError **error)
+static bool check_unsupported(const json_t *body, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
-        const json_t *value = json_object_get(body, refusals[i][0]);
-        bool harmless = json_is_string(value)
-                            ? !json_string_length(value) || g_str_equal(json_string_value(value), "false")
-                            : !value || json_is_null(value) || json_is_false(value);
-        if (!harmless)
-            return error_set(error, ERROR_INVALID, "%s: %s", refusals[i][0], refusals[i][1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(unsupported); i++) {
+        const json_t *value = json_object_get(body, unsupported[i][0]);
+        bool unset = json_is_string(value)
+                         ? !json_string_length(value) || g_str_equal(json_string_value(value), "false")
+                         : !value || json_is_null(value) || json_is_false(value);
+        if (!unset)
+            return error_set(error, ERROR_INVALID, "%s: %s", unsupported[i][0], unsupported[i][1]);
     }
     return true;
 }
 
-/* Judge0 passes over keys that it does not know, and takes numbers as text. */
+/* Like Judge0, this ignores unknown keys and accepts numbers that are given as strings. */
 static bool read_known(json_t *body, const struct field *fields, json_t *known, GError **error)
 {
     for (const struct field *field = fields; field->name; field++)
@@ -121,7 +121,7 @@ static bool read_given(json_t *body, struct given *given, json_t *known, json_t 
     };
     if (!json_is_object(body))
         return error_set(error, ERROR_INVALID, "submission: must be an object");
-    if (!read_known(body, fields, known, error) || !check_refusals(body, error) ||
+    if (!read_known(body, fields, known, error) || !check_unsupported(body, error) ||
         !read_limits(body, given->limits, attributes, error))
         return false;
     given->callback_url = given->callback_url && *given->callback_url ? given->callback_url : NULL;
@@ -149,7 +149,8 @@ int64_t judge0_submit(struct request *request, json_t *body, bool base64, GError
     g_autoptr(Problem) problem = source ? make_problem(&given, base64, error) : NULL;
     if (!problem)
         return -1;
-    /* The token is asked for as well, so this name need not be a secret. */
+    /* The alias is what Judge0 calls the submission's token. Reading by alias also needs a bearer token, so
+     * the alias need not be secret. */
     g_autofree char *alias = uuid_random(), *contestant = g_strconcat("judge0:", request->token.name, NULL);
     g_autofree char *stored_attributes = json_compact(attributes);
     g_autoptr(Program) program = program_new(&(struct program_spec){language->id, .source = source});

@@ -3,9 +3,9 @@
 
 #include "api/http/route.h"
 
-extern const struct dialect judge0_dialect;
+extern const struct route_table judge0_routes;
 
-/* For a submission that came through this API. */
+/* Makes the callback for a submission that came through this API. */
 struct callback_message judge0_callback(struct service *service, struct db *db,
                                         const struct submission *submission);
 

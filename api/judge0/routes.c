@@ -74,8 +74,8 @@ static json_t *delete_one(struct request *request, GError **error)
     return shown && service_delete_submission(request->service, id, error) ? g_steal_pointer(&shown) : NULL;
 }
 
-/* A 422 maps the field to its messages. */
-static json_t *complain(struct reply *reply, const GError *error)
+/* Renders an error as Judge0 does. The body of a 422 maps the field's name to a list of messages. */
+static json_t *render_error(struct reply *reply, const GError *error)
 {
     const char *message = error->message, *colon = strstr(message, ": ");
     if (error_code(error) == ERROR_TOO_MANY)
@@ -107,7 +107,7 @@ static json_t *create_batch(struct request *request, GError **error)
         g_autoptr(GError) fault = NULL;
         int64_t id = judge0_submit(request, json_array_get(batch, i), view_of(request).base64, &fault);
         json_t *token = id < 0 ? NULL : token_of(request, id, &fault);
-        json_array_append_new(replies, token ? token : complain(&(struct reply){0}, fault));
+        json_array_append_new(replies, token ? token : render_error(&(struct reply){0}, fault));
         request->reply.status = token ? 201 : request->reply.status;
     }
     return replies;
@@ -136,7 +136,7 @@ static json_t *authenticate(struct request *request, GError **error)
     return json_object();
 }
 
-/* Judge0 passes over a query that it has no use for. */
+/* Every route accepts a query string, because Judge0 ignores parameters that it does not use. */
 static const struct route routes[] = {
     {"POST", "/submissions", ACCESS_SUBMITTER, create, .max_body = 16 * MIB, .query = true},
     {"POST", "/submissions/batch", ACCESS_SUBMITTER, create_batch, .max_body = 16 * MIB, .query = true},
@@ -153,4 +153,4 @@ static const struct route routes[] = {
     {0},
 };
 
-const struct dialect judge0_dialect = {routes, "X-Auth-Token", complain};
+const struct route_table judge0_routes = {routes, "X-Auth-Token", render_error};

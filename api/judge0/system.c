@@ -1,4 +1,4 @@
-/* What Judge0 says of itself. */
+/* The Judge0 routes that describe the server: its languages, statuses, configuration and version. */
 #include "api/judge0/judge0.h"
 
 const struct language *judge0_language(const struct config *config, int64_t id)

@@ -137,7 +137,7 @@ static json_t *seconds(int64_t ns)
     return ns < 0 ? json_null() : json_sprintf("%.3f", (double)ns / 1e9);
 }
 
-/* What is cheap to give, whether or not it is asked for. */
+/* The fields that cost no further query or file read. They are all made, whichever are asked for. */
 static json_t *small_fields(const struct subject *subject, bool base64)
 {
     const struct submission *submission = subject->submission;

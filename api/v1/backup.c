@@ -1,4 +1,4 @@
-/* The stored data as it is: for backups, and for workers. */
+/* Downloads of the database and of blobs, for backups and for workers. */
 #include "api/v1/handlers.h"
 #include "daemon/base/blobs.h"
 

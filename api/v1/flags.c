@@ -6,7 +6,7 @@
 #include "daemon/service/rankings.h"
 #include "daemon/store/runs.h"
 
-enum { FELLOW_RUNS_MAX = 1000 };
+enum { TEST_RUNS_MAX = 1000 };
 
 static json_t *render_flag(const struct request *request, struct db *db, const void *record)
 {
@@ -62,7 +62,7 @@ json_t *get_flag(struct request *request, GError **error)
     json_object_set_new(json, "runs",
                         render_runs(request->service->store, db, flag.judging,
                                     &(struct run_filter){runs_test_index(db, flag.run), true},
-                                    &(struct page){FELLOW_RUNS_MAX}));
+                                    &(struct page){TEST_RUNS_MAX}));
     return db_end_with(db, json, error);
 }
 

@@ -3,9 +3,9 @@
 
 #include "api/http/route.h"
 
-extern const struct dialect v1_dialect;
+extern const struct route_table v1_routes;
 /* An RFC 9457 problem document. */
-json_t *v1_complain(struct reply *reply, const GError *error);
+json_t *v1_render_error(struct reply *reply, const GError *error);
 
 enum { NOTE_MAX_BYTES = 4096, LABEL_MAX_BYTES = 256 };
 

@@ -65,7 +65,7 @@ json_t *get_languages(struct request *request, GError **error)
     return json_pack("{so so}", "languages", offered, "unavailable", unavailable);
 }
 
-/* With `values`, there is a sample for each, told apart by the label. */
+/* Appends a Prometheus metric. With `values`, it has one sample for each of those values of `label`. */
 static void add_metric(GString *text, const char *name, const char *help, const char *label,
                        const char *const *values, const int64_t *samples, size_t count)
 {

@@ -2,7 +2,7 @@
 #include "daemon/base/blobs.h"
 #include "daemon/package/package.h"
 
-/* Each test has at most a dozen. */
+/* Bounds the JSON values in a problem. Each test has at most a dozen. */
 enum { PROBLEM_VALUES_MAX = 12 * TESTS_MAX };
 
 static json_t *render_summary(const struct request *request, struct db *db, const void *record)

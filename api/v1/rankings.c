@@ -8,7 +8,7 @@
 enum { ENTRIES_MAX = 1000000 };
 enum format { FORMAT_JSON, FORMAT_CSV };
 
-struct sheet {
+struct list_writer {
     int format;
     GString *text;
     const char *const *columns;
@@ -26,7 +26,7 @@ static void add_cell(GString *text, const json_t *value, bool first)
     g_autoptr(GString) cell = g_string_new(json_string_value(value));
     for (size_t i = 0; i < json_array_size(value); i++)
         g_string_append_printf(cell, "%s%s", i ? " " : "", json_string_value(json_array_get(value, i)));
-    /* A spreadsheet would take it for a formula. */
+    /* A leading apostrophe keeps a spreadsheet from running the cell as a formula. */
     if (cell->len && strchr("=+-@", cell->str[strspn(cell->str, " ")]))
         g_string_prepend_c(cell, '\'');
     bool quoted = strpbrk(cell->str, "\",;") != NULL;
@@ -35,50 +35,50 @@ static void add_cell(GString *text, const json_t *value, bool first)
 }
 
 /* Without an entry, the heading. */
-static void add_row(const struct sheet *sheet, const json_t *entry)
+static void add_row(const struct list_writer *writer, const json_t *entry)
 {
-    for (const char *const *column = sheet->columns; *column; column++) {
+    for (const char *const *column = writer->columns; *column; column++) {
         json_auto_t *value = entry ? json_incref(json_object_get(entry, *column)) : json_string(*column);
-        add_cell(sheet->text, value, column == sheet->columns);
+        add_cell(writer->text, value, column == writer->columns);
     }
-    for (const char *const *id = sheet->problems; id && *id; id++) {
+    for (const char *const *id = writer->problems; id && *id; id++) {
         const json_t *result = json_object_get(json_object_get(entry, "problems"), *id);
         json_auto_t *value = entry ? json_incref(json_object_get(result, "points")) : json_string(*id);
-        add_cell(sheet->text, value, false);
+        add_cell(writer->text, value, false);
     }
-    g_string_append(sheet->text, "\r\n");
+    g_string_append(writer->text, "\r\n");
 }
 
-static void sheet_begin(struct sheet *sheet)
+static void list_begin(struct list_writer *writer)
 {
-    sheet->text = g_string_new(NULL);
-    if (sheet->format == FORMAT_CSV)
-        add_row(sheet, NULL);
+    writer->text = g_string_new(NULL);
+    if (writer->format == FORMAT_CSV)
+        add_row(writer, NULL);
 }
 
 /* Frees the entry. */
-static void sheet_add(const struct sheet *sheet, json_t *entry)
+static void list_add(const struct list_writer *writer, json_t *entry)
 {
-    if (sheet->format == FORMAT_CSV) {
-        add_row(sheet, entry);
+    if (writer->format == FORMAT_CSV) {
+        add_row(writer, entry);
     } else {
-        if (sheet->text->len)
-            g_string_append_c(sheet->text, ',');
-        json_append_to(sheet->text, entry);
+        if (writer->text->len)
+            g_string_append_c(writer->text, ',');
+        json_append_to(writer->text, entry);
     }
     json_decref(entry);
 }
 
-/* Ends the transaction, and answers with the entries. In JSON they are one member of `whole`, which is freed.
- */
-static json_t *sheet_reply(struct request *request, struct db *db, const struct sheet *sheet, json_t *whole,
-                           GError **error)
+/* Ends the transaction, and answers with the entries. In JSON they become one member of `whole`, which this
+ * frees. */
+static json_t *list_reply(struct request *request, struct db *db, const struct list_writer *writer,
+                          json_t *whole, GError **error)
 {
-    g_autoptr(GString) text = sheet->text;
+    g_autoptr(GString) text = writer->text;
     json_auto_t *members = db_end_with(db, whole, error);
     if (!members)
         return NULL;
-    if (sheet->format == FORMAT_CSV)
+    if (writer->format == FORMAT_CSV)
         return reply_text(request, "text/csv; charset=utf-8", g_steal_pointer(&text));
     g_autoptr(GString) head = g_string_new(NULL);
     json_append_to(head, members);
@@ -88,11 +88,11 @@ static json_t *sheet_reply(struct request *request, struct db *db, const struct 
 }
 
 static bool read_query(struct request *request, struct ranking_query *query, struct page *page,
-                       struct sheet *sheet, GError **error)
+                       struct list_writer *writer, GError **error)
 {
     static const char *const formats[] = {"json", "csv", NULL};
     const struct field fields[] = {
-        {"format", .choice = &sheet->format, .choices = formats},
+        {"format", .choice = &writer->format, .choices = formats},
         {"as_of", .time_us = &query->as_of_us},
         {"language", .label = &query->language, .max = LABEL_MAX_BYTES},
         {"contestant", .label = &query->contestant, .max = LABEL_MAX_BYTES},
@@ -111,7 +111,7 @@ static bool read_query(struct request *request, struct ranking_query *query, str
                       query->language));
 }
 
-/* What a ranking's figures are, and what measured them. */
+/* Describes what a ranking compares: the revision, the metric, and how it was measured. */
 static json_t *render_basis(const struct revision *revision, const struct ranking *ranking)
 {
     return json_object_of({"problem", json_text(revision->problem)}, {"name", json_text(revision->name)},
@@ -155,7 +155,7 @@ static json_t *render_placing(struct db *db, const struct ranking *ranking, size
 
 /* Returns the position of the next page. */
 static size_t add_placings(struct db *db, const struct ranking_view *view, const struct ranking_query *query,
-                           const struct page *page, const struct sheet *sheet)
+                           const struct page *page, const struct list_writer *writer)
 {
     const struct ranking *ranking = view->ranking;
     size_t at = (size_t)page_position(db, page, 0), total = ranking->placings->len, end = total;
@@ -167,7 +167,7 @@ static size_t add_placings(struct db *db, const struct ranking_view *view, const
     for (int64_t taken = 0; at < end && taken < page->limit && db_ok(db); at++) {
         if (query->contestant && placing_at(ranking, at)->contestant != view->contestant)
             continue;
-        sheet_add(sheet, render_placing(db, ranking, at));
+        list_add(writer, render_placing(db, ranking, at));
         taken++;
     }
     return at < end ? at : total;
@@ -181,19 +181,19 @@ json_t *get_ranking(struct request *request, GError **error)
         "flags", "created_at", NULL};
     struct ranking_query query = {0};
     struct page page = {0};
-    struct sheet sheet = {.columns = columns};
-    if (!read_query(request, &query, &page, &sheet, error))
+    struct list_writer writer = {.columns = columns};
+    if (!read_query(request, &query, &page, &writer, error))
         return NULL;
     struct db *db = request_read(request);
     g_auto(RankingView) view = rankings_of_problem(request->service->store, db, request->id, &query);
     if (!view.ranking)
         return db_end_with(db, NULL, error);
-    sheet_begin(&sheet);
-    size_t next = add_placings(db, &view, &query, &page, &sheet);
-    return sheet_reply(request, db, &sheet,
-                       with_position(render_basis(&view.revision, view.ranking), view.frozen_us,
-                                     view.ranking->placings->len, next),
-                       error);
+    list_begin(&writer);
+    size_t next = add_placings(db, &view, &query, &page, &writer);
+    return list_reply(request, db, &writer,
+                      with_position(render_basis(&view.revision, view.ranking), view.frozen_us,
+                                    view.ranking->placings->len, next),
+                      error);
 }
 
 static json_t *render_standing(const struct standing *standing, const struct standings_view *view)
@@ -220,21 +220,21 @@ json_t *get_standings(struct request *request, GError **error)
     static const char *const columns[] = {"rank", "contestant", "points", "solved", NULL};
     struct ranking_query query = {.contest = request->id};
     struct page page = {0};
-    struct sheet sheet = {.columns = columns};
-    if (!read_query(request, &query, &page, &sheet, error))
+    struct list_writer writer = {.columns = columns};
+    if (!read_query(request, &query, &page, &writer, error))
         return NULL;
     struct db *db = request_read(request);
     g_auto(StandingsView) view = rankings_of_contest(request->service->store, db, &query);
     if (!view.standings)
         return db_end_with(db, NULL, error);
-    sheet.problems = view.contest.problems;
-    sheet_begin(&sheet);
+    writer.problems = view.contest.problems;
+    list_begin(&writer);
     size_t at = (size_t)page_position(db, &page, 0), total = view.standings->len;
     for (int64_t taken = 0; at < total && taken < page.limit; at++) {
         const struct standing *standing = &g_array_index(view.standings, struct standing, at);
         if (query.contestant && standing->contestant != view.contestant)
             continue;
-        sheet_add(&sheet, render_standing(standing, &view));
+        list_add(&writer, render_standing(standing, &view));
         taken++;
     }
     json_t *bases = json_array();
@@ -243,6 +243,6 @@ json_t *get_standings(struct request *request, GError **error)
         json_array_append_new(bases, render_basis(&revision, view.rankings->pdata[i]));
     }
     json_t *whole = json_pack("{ss so}", "contest", query.contest, "problems", bases);
-    return sheet_reply(request, db, &sheet,
-                       with_position(whole, view.frozen_us, total, query.contestant ? total : at), error);
+    return list_reply(request, db, &writer,
+                      with_position(whole, view.frozen_us, total, query.contestant ? total : at), error);
 }

@@ -1,4 +1,4 @@
-/* The JSON of records that more than one file of handlers shows. schema/openapi.yaml describes it. */
+/* Renders the records that several files of handlers share. schema/openapi.yaml describes the JSON. */
 #pragma once
 
 #include "api/http/request.h"
@@ -9,8 +9,8 @@
 json_t *render_host(struct judge *judge);
 json_t *render_host_checks(const GPtrArray *checks);
 
-/* A judging's status as users see it: one that a machine has taken is running, before its first step is
- * stored. */
+/* A judging's status as users see it. It shows as running as soon as a machine has taken it, although the
+ * database says queued until its first step is stored. */
 enum status shown_status(const struct judging *judging, const struct queue_status *queue);
 
 json_t *render_decision(const struct review *review);

@@ -58,7 +58,7 @@ static const struct route routes[] = {
     {0},
 };
 
-json_t *v1_complain(struct reply *reply, const GError *error)
+json_t *v1_render_error(struct reply *reply, const GError *error)
 {
     reply->type = "application/problem+json";
     return json_pack("{ss ss si so}", "type", "about:blank", "title",
@@ -66,4 +66,4 @@ json_t *v1_complain(struct reply *reply, const GError *error)
                      json_text(error->message));
 }
 
-const struct dialect v1_dialect = {routes, NULL, v1_complain};
+const struct route_table v1_routes = {routes, NULL, v1_render_error};

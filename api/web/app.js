@@ -135,15 +135,15 @@ async function refresh(wanted) {
   } catch (error) {
     if (mine !== turn) return;
     const { status, message } = /** @type {ApiError} */ (error),
-      passing = status === 0 || status >= 500;
+      transient = status === 0 || status >= 500;
     if (status === 401 || (status === 403 && !user)) signIn(null);
-    else if (!shown || !passing)
+    else if (!shown || !transient)
       show([
         h("h1", {}, status === 404 ? "Not found" : "This cannot be shown"),
         link("/", "Back to the rankings"),
       ]);
-    warn(passing ? `${message} Trying again.` : message);
-    if (passing) again();
+    warn(transient ? `${message} Trying again.` : message);
+    if (transient) again();
   }
 }
 

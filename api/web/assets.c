@@ -59,4 +59,4 @@ static const struct route routes[] = {
     {0},
 };
 
-const struct dialect web_dialect = {routes, NULL, v1_complain};
+const struct route_table web_routes = {routes, NULL, v1_render_error};

@@ -3,4 +3,4 @@
 
 #include "api/http/route.h"
 
-extern const struct dialect web_dialect;
+extern const struct route_table web_routes;

@@ -119,7 +119,7 @@ void blobs_trim(const char *folder, int64_t bytes_max, int64_t age_min_s,
     g_array_sort(entries, by_last_use);
     for (guint i = 0; i < entries->len && total > bytes_max; i++) {
         const struct stored *entry = &g_array_index(entries, struct stored, i);
-        /* Looked at again, since it may have been taken into use meanwhile. */
+        /* The time is checked again, because the file may have been used since it was listed. */
         if (fstatat(fd, entry->name.hex, &status, 0) == 0 && status.st_mtime + age_min_s <= time(NULL) &&
             unlinkat(fd, entry->name.hex, 0) == 0)
             total -= entry->size;

@@ -1,6 +1,6 @@
-/* A folder of read-only files named by a hash: tests by their content, builds by what went into them.
- * A file appears whole or not at all, and using it renews its modification time. The empty blob is
- * always there, and has no file. */
+/* A blob is a read-only file that is named by a hash: a test by its content, a cached build by its inputs. A
+ * blob appears whole or not at all, and using it renews its modification time. The empty blob always exists,
+ * and has no file. */
 #pragma once
 
 #include "daemon/base/files.h"

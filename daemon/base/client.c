@@ -70,7 +70,7 @@ static struct curl_slist *list_headers(const struct client *client, const struct
 {
     struct curl_slist *headers =
         client->authorization ? curl_slist_append(NULL, client->authorization) : NULL;
-    /* An upload waits for the server's go-ahead, so that a refusal comes before a gigabyte does. */
+    /* Only uploads use Expect: 100-continue, so that the server can refuse a large file before it is sent. */
     if (!call->upload)
         headers = curl_slist_append(headers, "Expect:");
     if (call->json || call->text)

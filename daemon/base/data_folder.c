@@ -82,8 +82,8 @@ char *data_folder_secret(const struct data_folder *data, const char *name, GErro
 
 static const struct data_folder *new_owner;
 
-/* A file with a second name could be anybody's. */
-static int hand_over(const char *path, const struct stat *status, int type, struct FTW *walk)
+/* Files with several hard links are skipped, because a link could lead to a file outside the store. */
+static int change_owner(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
     bool plain = S_ISDIR(status->st_mode) || (S_ISREG(status->st_mode) && status->st_nlink == 1);
     return plain ? lchown(path, new_owner->uid, new_owner->gid) : 0;
@@ -93,10 +93,10 @@ bool data_folder_enter(struct data_folder *data, GError **error)
 {
     struct stat status;
     new_owner = data;
-    /* A new or restored store is somebody else's. The folder itself changes hands last, so this is redone if
-     * it is cut off. */
+    /* A new or restored store belongs to another user. The top folder's owner is changed last, so that the
+     * next start repeats this if it is interrupted. */
     if (fchdir(data->store) < 0 || fstat(data->store, &status) < 0 || fchmod(data->store, 0700) < 0 ||
-        (status.st_uid != data->uid && nftw(".", hand_over, 16, FTW_PHYS | FTW_MOUNT | FTW_DEPTH) != 0))
+        (status.st_uid != data->uid && nftw(".", change_owner, 16, FTW_PHYS | FTW_MOUNT | FTW_DEPTH) != 0))
         return error_errno(error, "cannot take over the data folder");
     close(take_fd(&data->folder));
     umask(077);

@@ -1,7 +1,7 @@
-/* The data folder, and the step down from root.
+/* Opens the data folder, and gives up root.
  *
- * The folder is root's. All state lies in its subfolder `store`, which belongs to the daemon's user and
- * becomes the working directory; a lock on it keeps a second process out. */
+ * The folder belongs to root. All state lies in its subfolder `store`, which belongs to the daemon's user and
+ * becomes the working directory. A lock on that subfolder keeps a second process out. */
 #pragma once
 
 #include "daemon/base/config.h"

@@ -1,5 +1,5 @@
-/* Reading a JSON object from outside against a table of its fields. A field that is not in the table
- * is an error; one that is absent or null leaves its target as it was. */
+/* Validates an untrusted JSON object against a table of its fields, and stores their values. A field that is
+ * not in the table is an error. One that is absent or null leaves its target as it was. */
 #pragma once
 
 #include "daemon/base/json.h"
@@ -33,10 +33,10 @@ bool fields_read(json_t *object, const char *prefix, const struct field *fields,
 void fields_coerce(json_t *object, const struct field *fields);
 /* The index of `text` among `choices`, or -1 and an error that lists them. */
 int choice_parse(const char *name, const char *text, const char *const *choices, GError **error);
-/* The other way round. NULL for a choice of -1. */
+/* The name of a choice, or NULL for -1. */
 const char *choice_name(int choice, const char *const *choices);
 /* A set of 1 << choice, to and from an array of their names. Unknown names are left out. */
 json_t *choice_set_to_json(unsigned set, const char *const *choices);
 unsigned choice_set_from_json(const json_t *names, const char *const *choices);
-/* Ids of problems, contests and languages. */
+/* Checks the form of an id of a problem, contest, language or worker. */
 bool id_check(const char *what, const char *id, GError **error);

@@ -1,4 +1,4 @@
-/* Whole files by descriptor. */
+/* Helpers that read, write and create whole files through descriptors. */
 #pragma once
 
 #include "counters/sysfile.h"

@@ -34,7 +34,7 @@ json_t *json_object_of_members(const struct json_member *members);
 #define JSON_FORMAT (JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10))
 char *json_compact(const json_t *value);
 
-/* Members of an object that we made ourselves. */
+/* These read a member without validating it. A missing one gives -1, NAN, NULL or false. */
 int64_t get_integer(const json_t *object, const char *key);
 double get_real(const json_t *object, const char *key);
 const char *get_text(const json_t *object, const char *key);

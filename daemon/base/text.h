@@ -1,5 +1,5 @@
-/* Test files as people save them: a byte order mark and the CR of each CRLF are dropped, so that
- * solutions read the same bytes wherever the tests were written. A file with a NUL is not text. */
+/* Normalises text files. A byte order mark and the CR of each CRLF are dropped, so that solutions read the
+ * same bytes wherever the tests were written. A file with a NUL counts as binary, and is left alone. */
 #pragma once
 
 #include "daemon/base/files.h"

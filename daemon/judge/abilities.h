@@ -3,7 +3,8 @@
 
 #include "daemon/judge/toolchain.h"
 
-/* The texts are interned, and NULL where anything will do. */
+/* What a machine must have to take a judging's next step. The texts are interned, and NULL where anything
+ * will do. */
 struct need {
     const char *machine_class, *language, *toolchain, *checker_language;
     enum metric metric;

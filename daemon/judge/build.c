@@ -81,7 +81,8 @@ static int main_source(const struct build *build)
     return file->fd;
 }
 
-/* Returns false only if the compiler's end is our fault. */
+/* Sets `ret_failure` if the compiler failed through the source's fault. Returns false if the fault is the
+ * judge's. */
 static bool describe_failure(const struct config *config, const struct execution *compiler,
                              char **ret_failure, GError **error)
 {
@@ -171,8 +172,8 @@ static bool cache_load(struct build *build, char **words)
     return true;
 }
 
-/* Stores the messages first, so that an artifact in the cache always has its messages. Failures are not kept.
- */
+/* Stores the messages first, so that an artifact in the cache always has its messages. A failed build is not
+ * cached. */
 static bool cache_save(struct judge *judge, const struct build *build, char **words, GError **error)
 {
     if (build->failure)
@@ -187,11 +188,11 @@ static bool cache_save(struct judge *judge, const struct build *build, char **wo
 
 static bool wants_prepared(const struct build *build)
 {
-    const char *sign = build->workspace.language->prepare_when;
-    if (!build->workspace.language->prepare || !sign)
+    const char *marker = build->workspace.language->prepare_when;
+    if (!build->workspace.language->prepare || !marker)
         return build->workspace.language->prepare != NULL;
     g_autoptr(GBytes) source = file_read(main_source(build), MIB);
-    return memmem(g_bytes_get_data(source, NULL), g_bytes_get_size(source), sign, strlen(sign)) != NULL;
+    return memmem(g_bytes_get_data(source, NULL), g_bytes_get_size(source), marker, strlen(marker)) != NULL;
 }
 
 /* Returns what the language makes once for all its compilations, such as a precompiled header. Returns -1
@@ -249,7 +250,7 @@ static bool compile_program(struct core_context *context, struct build *build, c
     return made;
 }
 
-/* A program is executed from memory, so that the data folder need not allow it. */
+/* Programs are executed from a copy in memory, so that the data folder may be mounted noexec. */
 static bool load_executable(struct build *build, int from, GError **error)
 {
     auto_close int copy = file_in_memory(NULL, 0, error);
@@ -274,7 +275,7 @@ static bool finish(struct core_context *context, struct build *build, const stru
         return false;
     if (language->run && !language->artifact)
         return true;
-    /* What was compiled is not needed to run; other files may be data. */
+    /* The sources are not needed to run the program. Other files stay, because it may read them. */
     for (guint i = build->workspace.files->len; i-- > 0;)
         if (g_ptr_array_find_with_equal_func(build->workspace.sources,
                                              g_array_index(build->workspace.files, struct box_file, i).name,

@@ -1,4 +1,4 @@
-/* From sources to something that runs. Compilers work in the sandbox, and what they make is cached. */
+/* Builds programs. Compilers run in the sandbox, and their output is cached. */
 #pragma once
 
 #include "daemon/judge/command.h"
@@ -26,5 +26,6 @@ void build_free(struct build *build);
 typedef struct build Build;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 
-/* Equal for programs that are the same once built. */
+/* Gives a hash that is equal for programs that are the same once built. Rankings use it to find resubmitted
+ * copies. */
 bool build_identity(const struct build *build, struct hash *ret_hash, GError **error);

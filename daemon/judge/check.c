@@ -1,4 +1,5 @@
-/* Deciding whether the output is right: by our own rules, or by the problem's program in a box of its own. */
+/* Decides whether a run's output is right, by a built-in comparison or by running the problem's checker in a
+ * box of its own. */
 #include "daemon/judge/test_run.h"
 
 #include "counters/clock.h"
@@ -8,7 +9,7 @@
 enum { VALIDATOR_ACCEPTS = 42, VALIDATOR_REJECTS = 43, MESSAGE_KEPT_BYTES = 2000 };
 
 /* How long a validator gets to reject what a submission wrote before it crashed. */
-#define LAST_WORD_NS (200 * NS_PER_MS)
+#define VALIDATOR_GRACE_NS (200 * NS_PER_MS)
 
 static bool start_checker(const struct test_run *test_run, const struct test_files *files, int input,
                           int output, struct execution *checker, GError **error)
@@ -51,8 +52,8 @@ static bool checker_rejects(const struct problem *problem, const struct executio
     return code == VALIDATOR_REJECTS;
 }
 
-static bool take_checkers_word(const struct test_run *test_run, const struct execution *checker,
-                               struct run *run, GError **error)
+static bool apply_checker_verdict(const struct test_run *test_run, const struct execution *checker,
+                                  struct run *run, GError **error)
 {
     const struct box_result *result = &checker->result;
     g_autofree char *message = checker_message(checker);
@@ -87,7 +88,8 @@ bool check_output(const struct test_run *test_run, const struct test_files *file
     if (test_run->checker) {
         g_auto(Execution) checker = EXECUTION_INIT;
         return start_checker(test_run, files, written, STREAM_CAPTURED, &checker, error) &&
-               execution_wait(&checker, NULL, 0, error) && take_checkers_word(test_run, &checker, run, error);
+               execution_wait(&checker, NULL, 0, error) &&
+               apply_checker_verdict(test_run, &checker, run, error);
     }
     char difference[DIFFERENCE_MAX];
     const struct token_rules *rules = &problem->tests[test_run->attempt.test_index].rules;
@@ -99,22 +101,22 @@ bool check_output(const struct test_run *test_run, const struct test_files *file
     return comparison != COMPARISON_FAILED || error_errno(error, "cannot read the answer");
 }
 
-/* We hold every end of both pipes, so that neither side is hit by SIGPIPE or sees the end of its input
- * before we have seen why. */
-struct wiring {
-    int questions[2], replies[2]; /* to the validator, and back */
+/* The pipes between a submission and an interactive validator. The daemon holds every end open, so that
+ * neither side gets SIGPIPE or end of file before the daemon has seen how the other side ended. */
+struct interactive_pipes {
+    int to_validator[2], to_submission[2];
 };
 
-static void wiring_close(struct wiring *wiring)
+static void interactive_pipes_close(struct interactive_pipes *pipes)
 {
     for (size_t i = 0; i < 2; i++) {
-        close_pointer(&wiring->questions[i]);
-        close_pointer(&wiring->replies[i]);
+        close_pointer(&pipes->to_validator[i]);
+        close_pointer(&pipes->to_submission[i]);
     }
 }
 
-/* Once one side has gone, the other reads the end of its input, and what it writes is dropped. */
-static void hang_up(struct execution *survivor, int *its_input, int *its_output)
+/* Called when one side has exited. The survivor then reads end of file, and what it writes is dropped. */
+static void disconnect_peer(struct execution *survivor, int *its_input, int *its_output)
 {
     close(take_fd(its_input));
     survivor->output.pipe = take_fd(its_output);
@@ -124,13 +126,13 @@ static void hang_up(struct execution *survivor, int *its_input, int *its_output)
 bool interact(const struct test_run *test_run, const struct test_files *files, struct box_spec *spec,
               struct execution *submission, struct run *run, GError **error)
 {
-    __attribute__((cleanup(wiring_close))) struct wiring wiring = {{-1, -1}, {-1, -1}};
+    __attribute__((cleanup(interactive_pipes_close))) struct interactive_pipes pipes = {{-1, -1}, {-1, -1}};
     g_auto(Execution) validator = EXECUTION_INIT;
-    if (!pipe_open(wiring.questions, error) || !pipe_open(wiring.replies, error))
+    if (!pipe_open(pipes.to_validator, error) || !pipe_open(pipes.to_submission, error))
         return false;
-    spec->streams[0] = wiring.replies[0];
-    spec->streams[1] = wiring.questions[1];
-    if (!start_checker(test_run, files, wiring.questions[0], wiring.replies[1], &validator, error) ||
+    spec->streams[0] = pipes.to_submission[0];
+    spec->streams[1] = pipes.to_validator[1];
+    if (!start_checker(test_run, files, pipes.to_validator[0], pipes.to_submission[1], &validator, error) ||
         !execution_start(submission, &test_run->context->measuring, spec, error) ||
         !execution_wait(submission, &validator, 0, error))
         return false;
@@ -138,25 +140,25 @@ bool interact(const struct test_run *test_run, const struct test_files *files, s
     if (submission->box >= 0) {
         bool accepted = validator.result.exit_code == VALIDATOR_ACCEPTS;
         if (accepted)
-            hang_up(submission, &wiring.replies[1], &wiring.questions[0]);
+            disconnect_peer(submission, &pipes.to_submission[1], &pipes.to_validator[0]);
         else
             sandbox_cancel(submission->box);
         return execution_wait(submission, NULL, 0, error) &&
-               take_checkers_word(test_run, &validator, run, error) &&
+               apply_checker_verdict(test_run, &validator, run, error) &&
                (!accepted || verdict_from_evidence(test_run, submission, run, error));
     }
 
     if (!verdict_from_evidence(test_run, submission, run, error))
         return false;
     if (run->verdict == VERDICT_AC) {
-        hang_up(&validator, &wiring.questions[1], &wiring.replies[0]);
+        disconnect_peer(&validator, &pipes.to_validator[1], &pipes.to_submission[0]);
         return execution_wait(&validator, NULL, 0, error) &&
-               take_checkers_word(test_run, &validator, run, error);
+               apply_checker_verdict(test_run, &validator, run, error);
     }
     /* The validator has not seen the end of its input, so a rejection now is of something written earlier. */
     if (run->verdict == VERDICT_RTE &&
-        !execution_wait(&validator, NULL, clock_ns(CLOCK_MONOTONIC) + LAST_WORD_NS, error))
+        !execution_wait(&validator, NULL, clock_ns(CLOCK_MONOTONIC) + VALIDATOR_GRACE_NS, error))
         return false;
     return validator.box >= 0 || !checker_rejects(test_run->problem, &validator) ||
-           take_checkers_word(test_run, &validator, run, error);
+           apply_checker_verdict(test_run, &validator, run, error);
 }

@@ -1,6 +1,6 @@
 #include "daemon/judge/command.h"
 
-/* What a managed runtime needs beside its heap. */
+/* RUNTIME_MIB is the memory that a runtime such as the JVM needs beside its heap. */
 enum { RUNTIME_MIB = 24, JAVA_STACK_MAX_MIB = 1024 };
 
 static char *expand_word(const struct workspace *workspace, const char *word, int64_t memory_mib)

@@ -9,7 +9,8 @@
 
 enum { PIPE_BYTES = 512 * 1024 };
 
-/* A reader that sleeps on the pipe costs the writer a wake-up for each write, so between reads we nap. */
+/* If we blocked on the pipe, each of the program's writes would have to wake us, which would add to its cost.
+ * So after a small read we sleep this long without watching the pipe. */
 #define NAP_NS (150 * NS_PER_US)
 /* The box init enforces the limits. This only keeps a stuck box from hanging the thread that waits for it. */
 #define BOX_GRACE_NS (60 * NS_PER_S)

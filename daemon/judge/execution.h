@@ -1,7 +1,7 @@
-/* A program in a box, with what it writes collected.
+/* Runs a program in a box, and collects its output.
  *
- * Output goes through a pipe into a file in memory that the daemon writes, so that its pages are not
- * the program's and the limit is exact. */
+ * Output goes through a pipe, and the daemon copies it into a file in memory, called the spool. That way the
+ * pages are not charged to the program, and the output limit is exact. */
 #pragma once
 
 #include "daemon/problem/problem.h"
@@ -31,12 +31,12 @@ struct execution {
         .box = -1, .scratch = -1, .output = {.pipe = -1, .spool = -1}, .errors = {.pipe = -1, .spool = -1 } \
     }
 
-/* Stand-ins for a descriptor among a spec's streams. */
+/* Special values for a box_spec's streams, in place of a descriptor. */
 enum { STREAM_NULL = -1, STREAM_CAPTURED = -2, STREAM_AS_OUTPUT = -3 };
 
 struct box_limits box_limits_of(const struct limits *limits);
 
-/* The execution's captures say how much to keep. */
+/* Starts the program. Set kept_max and size_max in the execution's captures first. */
 bool execution_start(struct execution *execution, struct sandbox_slot *slot, const struct box_spec *spec,
                      GError **error);
 /* Returns when one of the two has ended, or at the deadline (monotonic; 0 for none). `other` may be NULL. */

@@ -1,4 +1,4 @@
-/* What a host can measure and what makes it noisy, each with its remedy. */
+/* Checks what a host can measure and which of its settings add noise, and suggests remedies. */
 #pragma once
 
 #include "daemon/base/error.h"
@@ -7,7 +7,7 @@
 struct inspection {
     const char *root; /* holds sys and proc */
     const struct core_plan *cores;
-    const struct launcher_hello *hello; /* NULL if the sandbox could not be set up, and then: */
+    const struct launcher_hello *hello; /* NULL if the sandbox could not be set up; `fault` says why */
     const char *fault;
 };
 

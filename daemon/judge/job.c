@@ -4,7 +4,7 @@
 #include "daemon/judge/test_run.h"
 #include "daemon/judge/toolchain.h"
 
-#define TURN_NS (500 * NS_PER_MS)
+#define STEP_NS (500 * NS_PER_MS)
 
 void job_free(struct job *job)
 {
@@ -52,19 +52,20 @@ static bool make_runs(struct core_context *context, const struct job *job, const
     g_autoptr(Build) checker = NULL;
     struct hash identity;
     const struct attempt *first = (const struct attempt *)job->attempts->data;
-    bool opening = job->attempts->len > 0 && first->test_index == 0 && first->repeat == 0;
+    bool first_step = job->attempts->len > 0 && first->test_index == 0 && first->repeat == 0;
     if (!build_checker(context, job->problem, &checker, error) ||
-        (opening && !build_identity(submission, &identity, error)))
+        (first_step && !build_identity(submission, &identity, error)))
         return false;
-    outcome->identity = opening ? g_strdup(identity.hex) : NULL;
+    outcome->identity = first_step ? g_strdup(identity.hex) : NULL;
     outcome->machine_class = g_strdup(context->judge->machine_class);
 
-    int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + TURN_NS;
+    int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + STEP_NS;
     for (guint i = 0; i < job->attempts->len && (i == 0 || clock_ns(CLOCK_MONOTONIC) < until_ns); i++) {
         struct test_run test_run = {context, job->problem, submission, checker,
                                     g_array_index(job->attempts, struct attempt, i)};
         struct run run;
-        /* Runs that were made are kept; a fault that lasts shows again at the start of the next step. */
+        /* After a fault, the runs made so far are kept. If the fault persists, it is reported by the first
+         * run of the next step. */
         if (!test_run_execute(&test_run, &run, i == 0 ? error : NULL))
             return i > 0;
         g_array_append_val(outcome->runs, run);

@@ -1,5 +1,6 @@
-/* One machine's means of judging: its sandbox, toolchains, build cache and baseline. Nothing here knows
- * of the database, so the daemon and its workers run the same code. */
+/* Everything that one machine needs for judging: its sandbox, toolchains, build cache and baseline, which is
+ * what the machine's noise signals usually read. Nothing here uses the database, so the daemon and its
+ * workers run the same code. */
 #pragma once
 
 #include "counters/ambient.h"
@@ -30,7 +31,7 @@ struct judge {
     int (*open_blob)(void *owner, const char *hex, GError **error);
     void *blob_owner;
 
-    GMutex lock; /* over the rest */
+    GMutex lock; /* guards the members below */
     GCond work_done;
     GHashTable *work;       /* the keys of builds and self-tests under way */
     GHashTable *toolchains; /* by language id, once tested */
@@ -61,7 +62,8 @@ void judge_unlock_key(struct judge *judge, const char *key);
 /* Keeps the cache within its size after `bytes` were added. */
 void judge_cache_grew(struct judge *judge, int64_t bytes);
 
-/* One thread's boxes: a slot on its core for submissions, and one for compilers and checkers. */
+/* What one thread needs to run programs: a sandbox slot on its measuring core for submissions, and a slot on
+ * the service cores for compilers and checkers. */
 struct core_context {
     struct judge *judge;
     struct sandbox_slot measuring, service;

@@ -9,7 +9,7 @@ struct local_judging *local_judging_new(const struct config *config, struct prob
     struct job *job = g_new(struct job, 1);
     *job = (struct job){.problem = problem_ref(problem),
                         .program = program ? problem_complete_program(problem, program) : NULL};
-    /* Like a problem's leaders, these take turns round by round. */
+    /* JUDGING_FINAL makes each step a single round of repeats, so that several judgings can take turns. */
     struct judging judging = judging_new(-1, -1, JUDGING_FINAL);
     judging.repeats = repeats;
     struct local_judging *local = g_new(struct local_judging, 1);

@@ -15,7 +15,8 @@ struct local_judging {
 /* With `repeats` 0 there is a verdict, and no score. */
 struct local_judging *local_judging_new(const struct config *config, struct problem *problem,
                                         struct program *program, int64_t repeats);
-/* Judges a fixed amount of mixed work that needs no compiler, for comparing machines and moments. */
+/* Judges the reference program: a fixed amount of mixed work that is built into the launcher. It serves to
+ * compare machines, or one machine over time. */
 struct local_judging *local_judging_of_reference(const struct judge *judge, int64_t repeats, GError **error);
 void local_judging_free(struct local_judging *local);
 typedef struct local_judging LocalJudging;

@@ -1,4 +1,4 @@
-/* From what the box counted to the figures of a run. */
+/* Fills in a run's measurements from what its box counted. */
 #include "daemon/judge/test_run.h"
 
 #include <math.h>
@@ -21,7 +21,8 @@ static void copy_counts(const int64_t *counts, struct run *run)
     run->migrations = counts[EVENT_MIGRATIONS];
 }
 
-/* User cycles over task-clock would be wrong, since the clock also runs in the kernel. */
+/* Derives the average frequency. User cycles divided by task-clock would be too low, because task-clock
+ * includes time in the kernel. */
 static double counted_ghz(const struct event_plan *plan, const struct run *run)
 {
     if (run->cycles >= 0 && run->ref_cycles > 0 && plan->reference_ghz > 0)
@@ -76,7 +77,7 @@ void metrics_record(const struct core_context *context, const struct box_result 
         run->avg_ghz = probed.ghz;
         run->cycles = llround((double)(run->task_clock_ns - MAX(run->steal_ns, 0)) * probed.ghz);
     }
-    /* Counters that missed part of a run, or all of it, have measured nothing. */
+    /* A count that missed any part of the run is dropped. */
     if (result->counters_incomplete || run->cycles == 0)
         run->cycles = run->kernel_cycles = run->instructions = -1;
     record_surroundings(context, before, run);

@@ -4,7 +4,7 @@
 
 #include <fcntl.h>
 
-/* A core that has been idle for longer has begun to wind down. */
+/* A core that has been idle for longer than this may have slowed down, and is warmed up before a run. */
 #define STILL_WARM_NS (10 * NS_PER_MS)
 
 static void test_files_close(struct test_files *files)
@@ -13,7 +13,8 @@ static void test_files_close(struct test_files *files)
     close_pointer(&files->answer);
 }
 
-/* Whoever first reads a page from the disk is charged for it and waits for it, so that must be us. */
+/* Reads the input into the page cache. The first process to read a page waits for the disk and is charged for
+ * the memory, and that must not be the submission. */
 static void warm_input(int fd)
 {
     auto_close int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);

@@ -15,7 +15,7 @@ struct test_run {
 /* Fails only if we, or the problem's checker, are at fault. */
 bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GError **error);
 
-/* The rest is shared by the files that carry a test_run out. */
+/* The rest is shared by test_run.c, check.c, verdict.c and metrics.c. */
 
 struct test_files {
     int input, answer;
@@ -23,7 +23,7 @@ struct test_files {
 
 /* Sets a run's verdict, with the details of its reason. */
 void run_reject(struct run *run, enum cause cause, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* Rejects the run if the kernel's evidence is against it. */
+/* Rejects the run if the program exceeded a limit, crashed or made a forbidden call. */
 bool verdict_from_evidence(const struct test_run *test_run, const struct execution *execution,
                            struct run *run, GError **error);
 /* Copies and derives the run's figures. */

@@ -46,7 +46,7 @@ static bool read_version(struct core_context *context, struct toolchain *toolcha
     return toolchain->version != NULL;
 }
 
-static bool add_two_numbers(struct core_context *context, struct toolchain *toolchain, GError **error)
+static bool run_self_test(struct core_context *context, struct toolchain *toolchain, GError **error)
 {
     const struct language *language = toolchain->language;
     g_autoptr(GBytes) source = g_bytes_new_static(language->self_test, strlen(language->self_test));
@@ -84,7 +84,7 @@ static struct toolchain *test_toolchain(struct judge *judge, const struct langua
     struct toolchain *toolchain = g_new0(struct toolchain, 1);
     toolchain->language = language;
     if (!read_version(&context, toolchain, error) ||
-        (!toolchain->fault && language->self_test && !add_two_numbers(&context, toolchain, error))) {
+        (!toolchain->fault && language->self_test && !run_self_test(&context, toolchain, error))) {
         toolchain_free(toolchain);
         return NULL;
     }

@@ -1,4 +1,5 @@
-/* What the way in which a program ended says against it. An exit code never stands for a limit. */
+/* Derives a verdict from how the program ended. Exceeded limits are taken from what the kernel reports, never
+ * from an exit code, which the program chooses. */
 #include "daemon/judge/test_run.h"
 
 #include "counters/clock.h"
@@ -22,8 +23,8 @@ void run_reject(struct run *run, enum cause cause, const char *format, ...)
 static bool runtime_ran_out_of_memory(const struct language *language, const struct capture *errors)
 {
     g_autoptr(GBytes) text = capture_bytes(errors, ERRORS_KEPT_BYTES);
-    const char *sign = language->out_of_memory;
-    return sign && memmem(g_bytes_get_data(text, NULL), g_bytes_get_size(text), sign, strlen(sign));
+    const char *marker = language->out_of_memory;
+    return marker && memmem(g_bytes_get_data(text, NULL), g_bytes_get_size(text), marker, strlen(marker));
 }
 
 static void judge_crash(const struct test_run *test_run, const struct execution *execution, struct run *run)
@@ -50,7 +51,8 @@ bool verdict_from_evidence(const struct test_run *test_run, const struct executi
 {
     const struct box_result *result = &execution->result;
     const struct limits *limits = &test_run->problem->limits;
-    /* Each clock has something that is not the program's: one its teardown, the other stolen time. */
+    /* Both clocks overstate the program's time, so the smaller is used. The cgroup's includes tearing the
+     * process down, and task-clock includes time stolen by the hypervisor. */
     int64_t task_clock_ns = result->counts[EVENT_TASK_CLOCK];
     int64_t cpu_ns = task_clock_ns < 0 ? result->cpu_ns : MIN(result->cpu_ns, task_clock_ns);
 

@@ -1,5 +1,6 @@
-/* Archives. They are only ever read in a box, by this same program, which sends what it finds down a pipe
- * as records: a header, the path, a link's target, and a file's content in chunks. */
+/* Packs and unpacks archives. An archive is untrusted, so it is unpacked by a copy of this executable that
+ * runs in a box. That copy writes each entry to a pipe as a record: a header, the path, a link's target, and
+ * a file's content in chunks. */
 #pragma once
 
 #include "daemon/base/files.h"
@@ -16,11 +17,12 @@ struct record {
     uint32_t kind, path_size, target_size;
 };
 
-/* Hidden files, but for .timelimit, and macOS's resource forks. */
+/* Whether the path is left out: hidden files other than .timelimit, and macOS's resource forks. */
 bool archive_ignores(const char *path);
 
-/* From standard input to standard output. Returns the exit status. */
+/* Reads an archive from standard input, and writes records to standard output. Returns the exit status. */
 int archive_unpack(void);
 
-/* A folder as a tar file, or else the file itself. Links stay links, and hidden files are left out. */
+/* Opens a file, or packs a folder into a temporary tar file. Links stay links, and hidden files are left
+ * out. */
 int archive_open(const char *path, GError **error);

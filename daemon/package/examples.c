@@ -1,5 +1,5 @@
 /* A package's own submissions: what is expected of each, and judging them. */
-#include "daemon/package/reading.h"
+#include "daemon/package/reader.h"
 
 #include "daemon/base/fields.h"
 #include "daemon/judge/toolchain.h"
@@ -59,7 +59,7 @@ static void replace_text(char **text, const char *value)
     }
 }
 
-static void expect(const struct reading *reading, json_t *rules, struct example *example)
+static void expect(const struct package_reader *reader, json_t *rules, struct example *example)
 {
     g_autofree char *folder = g_strndup(example->path, strcspn(example->path, "/"));
     example->permitted = ANY;
@@ -67,7 +67,7 @@ static void expect(const struct reading *reading, json_t *rules, struct example 
         if (!g_ascii_strcasecmp(folder, folders[i].folder)) {
             example->required = folders[i].required;
             example->permitted =
-                reading->format == FORMAT_2025 ? folders[i].permitted : folders[i].legacy_permitted;
+                reader->format == FORMAT_2025 ? folders[i].permitted : folders[i].legacy_permitted;
         }
     }
     bool opted_out = false;
@@ -87,20 +87,20 @@ static void expect(const struct reading *reading, json_t *rules, struct example 
     }
     if (!example->required && example->permitted != ANY)
         example->required = example->permitted;
-    example->bounds_time_limit = !opted_out && (reading->format == FORMAT_2025 ? !(example->permitted & TLE)
-                                                                               : example->permitted == AC);
+    example->bounds_time_limit = !opted_out && (reader->format == FORMAT_2025 ? !(example->permitted & TLE)
+                                                                              : example->permitted == AC);
 }
 
-GPtrArray *read_examples(struct reading *reading, GError **error)
+GPtrArray *read_examples(struct package_reader *reader, GError **error)
 {
     g_autoptr(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)example_free),
-                         groups = list_programs(reading, "submissions/");
-    json_auto_t *rules = read_yaml(reading, "submissions/submissions.yaml", error);
+                         groups = list_programs(reader, "submissions/");
+    json_auto_t *rules = read_yaml(reader, "submissions/submissions.yaml", error);
     if (!rules)
         return NULL;
     for (guint i = 0; i < groups->len; i++) {
         g_autoptr(GPtrArray) programs = g_str_has_suffix(groups->pdata[i], "/")
-                                            ? list_programs(reading, groups->pdata[i])
+                                            ? list_programs(reader, groups->pdata[i])
                                             : g_ptr_array_new();
         for (guint j = 0; j < programs->len; j++) {
             const char *path = programs->pdata[j];
@@ -108,9 +108,9 @@ GPtrArray *read_examples(struct reading *reading, GError **error)
             g_ptr_array_add(examples, example);
             example->path = g_strndup(path + strlen("submissions/"),
                                       strlen(path) - strlen("submissions/") - g_str_has_suffix(path, "/"));
-            expect(reading, rules, example);
+            expect(reader, rules, example);
             g_autoptr(GError) fault = NULL;
-            if (!read_program(reading, path, example, &fault))
+            if (!read_program(reader, path, example, &fault))
                 example->skipped = g_strdup(fault->message);
             if (!example->skipped && !example->required)
                 example->skipped = g_strdup("its folder names no verdict");

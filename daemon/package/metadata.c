@@ -1,5 +1,5 @@
 /* problem.yaml, and the files in which legacy packages keep their time limit. */
-#include "daemon/package/reading.h"
+#include "daemon/package/reader.h"
 
 #include "daemon/package/yaml.h"
 
@@ -7,9 +7,9 @@
 
 enum { DEFAULT_MEMORY_MIB = 2048, DEFAULT_VALIDATION_MS = 60000 };
 
-char *replace_constants(const struct reading *reading, char *text)
+char *replace_constants(const struct package_reader *reader, char *text)
 {
-    json_t *constants = json_object_get(reading->metadata, "constants"), *value = NULL, *variant_value = NULL;
+    json_t *constants = json_object_get(reader->metadata, "constants"), *value = NULL, *variant_value = NULL;
     if (!text || !constants)
         return text;
     g_autofree char *original = text;
@@ -32,11 +32,11 @@ char *replace_constants(const struct reading *reading, char *text)
     return g_string_free(result, false);
 }
 
-json_t *read_yaml(const struct reading *reading, const char *path, GError **error)
+json_t *read_yaml(const struct package_reader *reader, const char *path, GError **error)
 {
-    if (!tree_has(reading->tree, path))
+    if (!tree_has(reader->tree, path))
         return json_object();
-    g_autofree char *text = replace_constants(reading, tree_read(reading->tree, path, error));
+    g_autofree char *text = replace_constants(reader, tree_read(reader->tree, path, error));
     json_t *object = text ? yaml_to_object(text, error) : NULL;
     if (text && !object)
         g_prefix_error(error, "%s: ", path);
@@ -63,13 +63,13 @@ static char **words_of(const json_t *value)
     return g_strv_builder_end(builder);
 }
 
-static bool read_version(struct reading *reading, GError **error)
+static bool read_version(struct package_reader *reader, GError **error)
 {
     static const char *const recent[] = {"2025-09",       "2025-09-draft", "2023-07",
                                          "2023-07-draft", "draft",         NULL};
-    const char *version = get_text(reading->metadata, "problem_format_version");
-    reading->format = version && g_strv_contains(recent, version) ? FORMAT_2025 : FORMAT_LEGACY;
-    return !version || reading->format == FORMAT_2025 || g_str_has_prefix(version, "legacy") ||
+    const char *version = get_text(reader->metadata, "problem_format_version");
+    reader->format = version && g_strv_contains(recent, version) ? FORMAT_2025 : FORMAT_LEGACY;
+    return !version || reader->format == FORMAT_2025 || g_str_has_prefix(version, "legacy") ||
            refuse_feature(error, "problem.yaml: problem_format_version %s", version);
 }
 
@@ -84,16 +84,16 @@ static bool check_keys(json_t *object, const char *where, const char *known, GEr
     return true;
 }
 
-static bool read_kind(struct reading *reading, GError **error)
+static bool read_kind(struct package_reader *reader, GError **error)
 {
     static const char *const keys[] = {"type", "validation"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_auto(GStrv) words = words_of(json_object_get(reading->metadata, keys[i]));
+        g_auto(GStrv) words = words_of(json_object_get(reader->metadata, keys[i]));
         for (char **word = words; *word; word++) {
             if (!g_ascii_strcasecmp(*word, "interactive"))
-                reading->checker = CHECKER_INTERACTIVE;
+                reader->checker = CHECKER_INTERACTIVE;
             else if (!g_ascii_strcasecmp(*word, "custom"))
-                reading->checker = MAX(reading->checker, CHECKER_VALIDATOR);
+                reader->checker = MAX(reader->checker, CHECKER_VALIDATOR);
             else if (g_ascii_strcasecmp(*word, "pass-fail") != 0 && g_ascii_strcasecmp(*word, "default") != 0)
                 return refuse_feature(error, "problem.yaml: %s '%s'", keys[i], *word);
         }
@@ -124,12 +124,12 @@ static bool copy_limit(json_t *limits, const char *key, double unit, json_t *to,
     return true;
 }
 
-static bool read_time_limit_files(const struct reading *reading, json_t *limits, GError **error)
+static bool read_time_limit_files(const struct package_reader *reader, json_t *limits, GError **error)
 {
-    const char *path = tree_has(reading->tree, ".timelimit") ? ".timelimit" : "domjudge-problem.ini";
-    if (!tree_has(reading->tree, path) || json_object_get(limits, "cpu_ms"))
+    const char *path = tree_has(reader->tree, ".timelimit") ? ".timelimit" : "domjudge-problem.ini";
+    if (!tree_has(reader->tree, path) || json_object_get(limits, "cpu_ms"))
         return true;
-    g_autofree char *text = tree_read(reading->tree, path, error);
+    g_autofree char *text = tree_read(reader->tree, path, error);
     g_autoptr(GRegex) pattern =
         g_regex_new(path[0] == '.' ? "^\\s*(.*)" : "^\\s*timelimit\\s*[=:]\\s*['\"]?([^'\"\\s]*)",
                     G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
@@ -144,17 +144,17 @@ static bool read_time_limit_files(const struct reading *reading, json_t *limits,
     return true;
 }
 
-static bool read_limits(struct reading *reading, GError **error)
+static bool read_limits(struct package_reader *reader, GError **error)
 {
-    json_t *given = json_object_get(reading->metadata, "limits");
-    json_t *limits = json_object_get(reading->problem, "limits"),
-           *checker = json_object_get(reading->problem, "checker");
-    if (reading->format != FORMAT_PLAIN)
+    json_t *given = json_object_get(reader->metadata, "limits");
+    json_t *limits = json_object_get(reader->problem, "limits"),
+           *checker = json_object_get(reader->problem, "checker");
+    if (reader->format != FORMAT_PLAIN)
         json_object_set_new(limits, "memory_mib", json_integer(DEFAULT_MEMORY_MIB));
     json_object_update_new(
         checker, json_pack("{si si}", "cpu_ms", DEFAULT_VALIDATION_MS, "memory_mib", DEFAULT_MEMORY_MIB));
-    reading->time_multiplier = reading->format == FORMAT_2025 ? 2 : 5;
-    reading->time_resolution_s = 1;
+    reader->time_multiplier = reader->format == FORMAT_2025 ? 2 : 5;
+    reader->time_resolution_s = 1;
     const char *multiplier = get_text(json_object_get(given, "time_multipliers"), "ac_to_time_limit");
     if (given && !json_is_object(given) && !json_is_null(given))
         return error_set(error, ERROR_INVALID, "problem.yaml: limits: must be a mapping");
@@ -171,17 +171,17 @@ static bool read_limits(struct reading *reading, GError **error)
         copy_limit(given, "validation_time", 1000, checker, "cpu_ms", error) &&
         copy_limit(given, "validation_memory", 1, checker, "memory_mib", error) &&
         read_number(multiplier ? multiplier : get_text(given, "time_multiplier"),
-                    "problem.yaml: the time multiplier", &reading->time_multiplier, error) &&
+                    "problem.yaml: the time multiplier", &reader->time_multiplier, error) &&
         read_number(get_text(given, "time_resolution"), "problem.yaml: limits.time_resolution",
-                    &reading->time_resolution_s, error);
+                    &reader->time_resolution_s, error);
     if (get_integer(limits, "source_kib") > SOURCE_MAX_KIB)
         json_object_del(limits, "source_kib");
-    return read && read_time_limit_files(reading, limits, error);
+    return read && read_time_limit_files(reader, limits, error);
 }
 
-static void read_name_and_languages(struct reading *reading)
+static void read_name_and_languages(struct package_reader *reader)
 {
-    json_t *name = json_object_get(reading->metadata, "name"), *languages = json_array();
+    json_t *name = json_object_get(reader->metadata, "name"), *languages = json_array();
     if (json_is_object(name))
         name = json_object_get(name, "en") ? json_object_get(name, "en")
                                            : json_object_iter_value(json_object_iter(name));
@@ -190,28 +190,28 @@ static void read_name_and_languages(struct reading *reading)
                                                     MIN(g_utf8_strlen(json_string_value(name), -1), 64))
                                  : NULL;
     if (plain)
-        json_object_set_new(reading->problem, "name",
+        json_object_set_new(reader->problem, "name",
                             json_string(g_strstrip(g_strdelimit(plain, "\t\r\n", ' '))));
-    g_auto(GStrv) codes = words_of(json_object_get(reading->metadata, "languages"));
+    g_auto(GStrv) codes = words_of(json_object_get(reader->metadata, "languages"));
     for (char **code = codes; *code; code++)
         json_array_append_new(languages, json_string(language_of_code(*code)));
     if (*codes && !json_has_text(languages, "all"))
-        json_object_set(reading->problem, "languages", languages);
+        json_object_set(reader->problem, "languages", languages);
     json_decref(languages);
 }
 
-bool read_metadata(struct reading *reading, GError **error)
+bool read_metadata(struct package_reader *reader, GError **error)
 {
-    reading->metadata = read_yaml(reading, "problem.yaml", error);
-    if (!reading->metadata || (reading->format != FORMAT_PLAIN && !read_version(reading, error)))
+    reader->metadata = read_yaml(reader, "problem.yaml", error);
+    if (!reader->metadata || (reader->format != FORMAT_PLAIN && !read_version(reader, error)))
         return false;
-    read_name_and_languages(reading);
-    return read_kind(reading, error) &&
-           check_keys(reading->metadata, "",
+    read_name_and_languages(reader);
+    return read_kind(reader, error) &&
+           check_keys(reader->metadata, "",
                       "problem_format_version type name uuid version author authors credits source "
                       "source_url license rights_owner "
                       "embargo_until limits keywords languages allow_file_writing constants validation "
                       "validator_flags grading",
                       error) &&
-           read_limits(reading, error);
+           read_limits(reader, error);
 }

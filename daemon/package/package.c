@@ -1,4 +1,4 @@
-#include "daemon/package/reading.h"
+#include "daemon/package/reader.h"
 
 #include "counters/clock.h"
 
@@ -38,40 +38,41 @@ static GPtrArray *find_marked_folders(const GPtrArray *paths, const char *patter
 }
 
 /* Steps into the folders that merely wrap the package. */
-static bool find_root(struct reading *reading, GError **error)
+static bool find_root(struct package_reader *reader, GError **error)
 {
-    g_autoptr(GPtrArray) paths = tree_list(reading->tree, "");
+    g_autoptr(GPtrArray) paths = tree_list(reader->tree, "");
     g_autoptr(GPtrArray) roots =
         find_marked_folders(paths, "^((?:[^/]+/)*?)(?:problem\\.yaml$|data/(?:secret|sample)/)");
     if (roots->len > 1)
         return error_set(error, ERROR_INVALID,
                          "the archive holds %u problems, such as %s and %s; import them one by one",
                          roots->len, (const char *)roots->pdata[0], (const char *)roots->pdata[1]);
-    reading->format = roots->len ? FORMAT_LEGACY : FORMAT_PLAIN;
+    reader->format = roots->len ? FORMAT_LEGACY : FORMAT_PLAIN;
     if (roots->len)
-        tree_enter(reading->tree, roots->pdata[0]);
+        tree_enter(reader->tree, roots->pdata[0]);
     for (bool wrapped = roots->len == 0; wrapped;) {
-        g_autoptr(GPtrArray) top = list_programs(reading, "");
+        g_autoptr(GPtrArray) top = list_programs(reader, "");
         wrapped = top->len == 1 && g_str_has_suffix(top->pdata[0], "/");
         if (wrapped)
-            tree_enter(reading->tree, top->pdata[0]);
+            tree_enter(reader->tree, top->pdata[0]);
     }
     return true;
 }
 
-static struct problem *make_problem(const struct reading *reading, int64_t cpu_ms, GError **error)
+static struct problem *make_problem(const struct package_reader *reader, int64_t cpu_ms, GError **error)
 {
-    json_auto_t *json = json_deep_copy(reading->problem);
+    json_auto_t *json = json_deep_copy(reader->problem);
     if (cpu_ms > 0)
         json_object_set_new(json_object_get(json, "limits"), "cpu_ms", json_integer(cpu_ms));
     return problem_read(json, BLOBS_FOLDER, error);
 }
 
-/* Returns 0 if the package has no solution to go by, or -1. */
-static int64_t derive_time_limit(struct core_context *context, const struct reading *reading,
+/* Derives the time limit in milliseconds from the package's solutions. Returns 0 if it has none to go by, and
+ * -1 on an error. */
+static int64_t derive_time_limit(struct core_context *context, const struct package_reader *reader,
                                  const GPtrArray *examples, GError **error)
 {
-    g_autoptr(Problem) generous = make_problem(reading, DERIVING_CPU_MS, error);
+    g_autoptr(Problem) generous = make_problem(reader, DERIVING_CPU_MS, error);
     g_autofree char *obstacle = NULL;
     int64_t slowest_ns = 0;
     bool accepted = false;
@@ -101,43 +102,41 @@ static int64_t derive_time_limit(struct core_context *context, const struct read
                     obstacle);
     if (!generous || !accepted)
         return !generous || obstacle ? -1 : 0;
-    double steps =
-        ceil((double)slowest_ns / NS_PER_S * reading->time_multiplier / reading->time_resolution_s);
-    return MAX(llround(fmax(steps, 1) * reading->time_resolution_s * 1000), 1);
+    double steps = ceil((double)slowest_ns / NS_PER_S * reader->time_multiplier / reader->time_resolution_s);
+    return MAX(llround(fmax(steps, 1) * reader->time_resolution_s * 1000), 1);
 }
 
-static void apply_options(struct reading *reading, const struct package_options *options)
+static void apply_options(struct package_reader *reader, const struct package_options *options)
 {
-    json_t *limits = json_object_get(reading->problem, "limits");
-    int64_t ample_mib = MIN(2 * reading->largest_answer_bytes / MIB + 1, OUTPUT_MAX_MIB);
+    json_t *limits = json_object_get(reader->problem, "limits");
+    int64_t ample_mib = MIN(2 * reader->largest_answer_bytes / MIB + 1, OUTPUT_MAX_MIB);
     if (!json_object_get(limits, "output_mib") && ample_mib > DEFAULT_OUTPUT_MIB)
         json_object_set_new(limits, "output_mib", json_integer(ample_mib));
     if (options->memory_mib)
         json_object_set_new(limits, "memory_mib", json_integer(options->memory_mib));
     if (options->repeats)
-        json_object_set_new(reading->problem, "repeats", json_integer(options->repeats));
+        json_object_set_new(reader->problem, "repeats", json_integer(options->repeats));
     if (options->rank_by)
-        json_object_set_new(reading->problem, "rank_by", json_string(options->rank_by));
+        json_object_set_new(reader->problem, "rank_by", json_string(options->rank_by));
 }
 
-static struct package *read_package(struct core_context *context, struct reading *reading,
+static struct package *read_package(struct core_context *context, struct package_reader *reader,
                                     const struct package_options *options, GError **error)
 {
     g_autoptr(Package) package = g_new0(struct package, 1);
-    if (!find_root(reading, error) || !read_metadata(reading, error) || !read_checker(reading, error) ||
-        !read_included_files(reading, error) || !read_tests(reading, error) ||
-        !(package->examples = read_examples(reading, error)))
+    if (!find_root(reader, error) || !read_metadata(reader, error) || !read_checker(reader, error) ||
+        !read_included_files(reader, error) || !read_tests(reader, error) ||
+        !(package->examples = read_examples(reader, error)))
         return NULL;
-    apply_options(reading, options);
-    bool stated = json_object_get(json_object_get(reading->problem, "limits"), "cpu_ms") != NULL;
-    int64_t cpu_ms = options->cpu_ms || stated
-                         ? options->cpu_ms
-                         : derive_time_limit(context, reading, package->examples, error);
+    apply_options(reader, options);
+    bool stated = json_object_get(json_object_get(reader->problem, "limits"), "cpu_ms") != NULL;
+    int64_t cpu_ms = options->cpu_ms || stated ? options->cpu_ms
+                                               : derive_time_limit(context, reader, package->examples, error);
     package->time_limit_source = options->cpu_ms ? "option"
                                  : stated        ? "package"
                                  : cpu_ms        ? "derived"
                                                  : "default";
-    package->problem = cpu_ms < 0 ? NULL : make_problem(reading, cpu_ms, error);
+    package->problem = cpu_ms < 0 ? NULL : make_problem(reader, cpu_ms, error);
     return package->problem ? g_steal_pointer(&package) : NULL;
 }
 
@@ -146,8 +145,9 @@ struct package *package_import(struct core_context *context, int archive,
 {
     g_autoptr(Tree) tree = tree_unpack(context, archive, error);
     json_auto_t *problem = json_pack("{s{} s{}}", "limits", "checker");
-    struct reading reading = {context->judge->config, tree, .problem = problem, .checker = CHECKER_TOKENS};
-    struct package *package = tree ? read_package(context, &reading, options, error) : NULL;
-    json_decref(reading.metadata);
+    struct package_reader reader = {context->judge->config, tree, .problem = problem,
+                                    .checker = CHECKER_TOKENS};
+    struct package *package = tree ? read_package(context, &reader, options, error) : NULL;
+    json_decref(reader.metadata);
     return package;
 }

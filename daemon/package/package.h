@@ -1,10 +1,10 @@
-/* ICPC problem packages, legacy and 2025-09, and plain folders of tests. docs/problems.md says what is read.
- */
+/* Imports ICPC problem packages, legacy and 2025-09, and plain folders of tests. docs/problems.md says what
+ * is read. */
 #pragma once
 
 #include "daemon/judge/local_judging.h"
 
-/* What the importer says in place of the package. Zero or NULL where it says nothing. */
+/* Settings that override the package's own. They are zero or NULL where none is given. */
 struct package_options {
     int64_t cpu_ms, memory_mib, repeats;
     const char *rank_by;
@@ -37,5 +37,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_free)
  * if its language is not offered. */
 struct local_judging *example_judge(struct core_context *context, struct example *example,
                                     const struct problem *problem, bool all_tests);
-/* The member of those sets that a verdict counts as, or 0. */
+/* The bit that a verdict counts as in an example's `permitted` and `required`, or 0. */
 unsigned example_verdict_class(enum verdict verdict);

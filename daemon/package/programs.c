@@ -1,5 +1,5 @@
 /* The programs in a package: its checker, and the files that it adds to submissions. */
-#include "daemon/package/reading.h"
+#include "daemon/package/reader.h"
 
 void example_free(struct example *example)
 {
@@ -11,9 +11,9 @@ void example_free(struct example *example)
     g_free(example);
 }
 
-GPtrArray *list_programs(const struct reading *reading, const char *folder)
+GPtrArray *list_programs(const struct package_reader *reader, const char *folder)
 {
-    g_autoptr(GPtrArray) paths = tree_list(reading->tree, folder);
+    g_autoptr(GPtrArray) paths = tree_list(reader->tree, folder);
     GPtrArray *programs = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i], *slash = strchr(path + strlen(folder), '/');
@@ -24,29 +24,29 @@ GPtrArray *list_programs(const struct reading *reading, const char *folder)
     return programs;
 }
 
-static bool add_file(struct reading *reading, const char *path, const char *name, json_t *files,
+static bool add_file(struct package_reader *reader, const char *path, const char *name, json_t *files,
                      GError **error)
 {
-    g_autofree char *text = json_object_get(reading->metadata, "constants")
-                                ? replace_constants(reading, tree_read(reading->tree, path, NULL))
+    g_autofree char *text = json_object_get(reader->metadata, "constants")
+                                ? replace_constants(reader, tree_read(reader->tree, path, NULL))
                                 : NULL;
     struct hash hash;
-    const char *hex = !text ? tree_store(reading->tree, path, error)
+    const char *hex = !text ? tree_store(reader->tree, path, error)
                       : blob_put(BLOBS_FOLDER, text, strlen(text), &hash, error) ? hash.hex
                                                                                  : NULL;
     return hex && json_object_set_new(files, name, json_string(hex)) == 0;
 }
 
-/* Of a folder with its final slash, or of a single file. */
-static bool add_files(struct reading *reading, const char *path, json_t *files, GError **error)
+/* `path` is a single file, or a folder with a final slash. */
+static bool add_files(struct package_reader *reader, const char *path, json_t *files, GError **error)
 {
     if (!g_str_has_suffix(path, "/"))
-        return add_file(reading, path, strrchr(path, '/') ? strrchr(path, '/') + 1 : path, files, error);
-    g_autoptr(GPtrArray) paths = tree_list(reading->tree, path);
+        return add_file(reader, path, strrchr(path, '/') ? strrchr(path, '/') + 1 : path, files, error);
+    g_autoptr(GPtrArray) paths = tree_list(reader->tree, path);
     if (paths->len > PROGRAM_FILES_MAX)
         return error_set(error, ERROR_TOO_LARGE, "%s: has more than %d files", path, PROGRAM_FILES_MAX);
     for (guint i = 0; i < paths->len; i++)
-        if (!add_file(reading, paths->pdata[i], (const char *)paths->pdata[i] + strlen(path), files, error))
+        if (!add_file(reader, paths->pdata[i], (const char *)paths->pdata[i] + strlen(path), files, error))
             return false;
     return true;
 }
@@ -56,15 +56,15 @@ static bool is_entry_point(const struct language *language, const char *name)
     return !g_ascii_strcasecmp(name, language->source) || g_str_equal(name, "__main__.py");
 }
 
-static const char *find_main(const struct reading *reading, struct example *program)
+static const char *find_main(const struct package_reader *reader, struct example *program)
 {
     const struct language *chosen =
-        program->language ? config_language(reading->config, program->language) : NULL;
+        program->language ? config_language(reader->config, program->language) : NULL;
     const char *name = NULL, *main = NULL;
     json_t *hash = NULL;
     size_t sources = 0;
     json_object_foreach(program->files, name, hash) {
-        const struct language *language = config_language_of_file(reading->config, name);
+        const struct language *language = config_language_of_file(reader->config, name);
         if (!language || (program->language && language != chosen))
             continue;
         if (chosen && language != chosen)
@@ -85,28 +85,27 @@ static const char *find_main(const struct reading *reading, struct example *prog
     return NULL;
 }
 
-bool read_program(struct reading *reading, const char *path, struct example *program, GError **error)
+bool read_program(struct package_reader *reader, const char *path, struct example *program, GError **error)
 {
     program->files = json_object();
-    if (!add_files(reading, path, program->files, error))
+    if (!add_files(reader, path, program->files, error))
         return false;
     bool told = program->language != NULL;
-    program->skipped = g_strdup(find_main(reading, program));
+    program->skipped = g_strdup(find_main(reader, program));
     g_autofree char *main = program->skipped              ? NULL
                             : g_str_has_suffix(path, "/") ? g_strconcat(path, program->main, NULL)
                                                           : g_strdup(path);
-    g_autofree char *text = main && !told && !g_strcmp0(program->language, "python")
-                                ? tree_read(reading->tree, main, NULL)
-                                : NULL;
+    g_autofree char *text =
+        main && !told && !g_strcmp0(program->language, "python") ? tree_read(reader->tree, main, NULL) : NULL;
     if (text && g_regex_match_simple("^#!.*python2", text, G_REGEX_RAW, 0))
         program->skipped = g_strdup("it is written in Python 2");
     return true;
 }
 
-static char *find_validator(const struct reading *reading, GError **error)
+static char *find_validator(const struct package_reader *reader, GError **error)
 {
-    g_autoptr(GPtrArray) recent = list_programs(reading, "output_validator/"),
-                         legacy = list_programs(reading, "output_validators/");
+    g_autoptr(GPtrArray) recent = list_programs(reader, "output_validator/"),
+                         legacy = list_programs(reader, "output_validators/");
     if (recent->len > 0)
         return g_strdup(recent->len == 1 && g_str_has_suffix(recent->pdata[0], "/") ? recent->pdata[0]
                                                                                     : "output_validator/");
@@ -114,7 +113,7 @@ static char *find_validator(const struct reading *reading, GError **error)
     const char *found = NULL;
     for (guint i = 0; i < legacy->len; i++) {
         if (!g_str_has_suffix(legacy->pdata[i], "/") &&
-            !config_language_of_file(reading->config, legacy->pdata[i]) && legacy->len > 1)
+            !config_language_of_file(reader->config, legacy->pdata[i]) && legacy->len > 1)
             continue;
         if (found) {
             g_set_error(error, ERROR_DOMAIN, ERROR_INVALID,
@@ -129,80 +128,82 @@ static char *find_validator(const struct reading *reading, GError **error)
     return g_strdup(found && !g_str_has_suffix(found, "/") ? "output_validators/" : found);
 }
 
-/* As Polygon names it, at the top of a plain folder. */
-static char *find_testlib_checker(const struct reading *reading)
+/* Looks for a checker at the top of a plain folder, under the names that Polygon uses. */
+static char *find_testlib_checker(const struct package_reader *reader)
 {
-    g_autoptr(GPtrArray) top = list_programs(reading, "");
+    g_autoptr(GPtrArray) top = list_programs(reader, "");
     for (guint i = 0; i < top->len; i++)
         if (g_regex_match_simple("^(check|checker)(/|\\.[^.]+)$", top->pdata[i], G_REGEX_CASELESS, 0) &&
-            (g_str_has_suffix(top->pdata[i], "/") || config_language_of_file(reading->config, top->pdata[i])))
+            (g_str_has_suffix(top->pdata[i], "/") || config_language_of_file(reader->config, top->pdata[i])))
             return g_strdup(top->pdata[i]);
     return NULL;
 }
 
-bool read_checker(struct reading *reading, GError **error)
+bool read_checker(struct package_reader *reader, GError **error)
 {
-    g_autoptr(GPtrArray) validator = tree_list(reading->tree, "output_validator/"),
-                         statics = tree_list(reading->tree, "static_validator/");
-    g_autoptr(GPtrArray) legacy = tree_list(reading->tree, "output_validators/");
+    g_autoptr(GPtrArray) validator = tree_list(reader->tree, "output_validator/"),
+                         statics = tree_list(reader->tree, "static_validator/");
+    g_autoptr(GPtrArray) legacy = tree_list(reader->tree, "output_validators/");
     if (statics->len > 0)
         return refuse_feature(error, "static_validator: a static validator");
-    if (reading->format == FORMAT_PLAIN &&
-        (tree_has(reading->tree, "interactor.cpp") || tree_has(reading->tree, "interactor.cc")))
+    if (reader->format == FORMAT_PLAIN &&
+        (tree_has(reader->tree, "interactor.cpp") || tree_has(reader->tree, "interactor.cc")))
         return refuse_feature(error, "a testlib interactor");
-    if (validator->len > 0 || (reading->format != FORMAT_LEGACY && legacy->len > 0))
-        reading->checker = MAX(reading->checker, CHECKER_VALIDATOR);
+    if (validator->len > 0 || (reader->format != FORMAT_LEGACY && legacy->len > 0))
+        reader->checker = MAX(reader->checker, CHECKER_VALIDATOR);
     g_autofree char *path =
-        reading->checker == CHECKER_TOKENS ? find_testlib_checker(reading) : find_validator(reading, error);
+        reader->checker == CHECKER_TOKENS ? find_testlib_checker(reader) : find_validator(reader, error);
     if (!path)
-        return reading->checker == CHECKER_TOKENS;
-    reading->checker = reading->checker == CHECKER_TOKENS ? CHECKER_TESTLIB : reading->checker;
+        return reader->checker == CHECKER_TOKENS;
+    reader->checker = reader->checker == CHECKER_TOKENS ? CHECKER_TESTLIB : reader->checker;
 
     g_autoptr(Example) program = g_new0(struct example, 1);
-    if (!read_program(reading, path, program, error) ||
-        (reading->checker == CHECKER_TESTLIB && tree_has(reading->tree, "testlib.h") &&
-         !add_files(reading, "testlib.h", program->files, error)))
+    if (!read_program(reader, path, program, error) ||
+        (reader->checker == CHECKER_TESTLIB && tree_has(reader->tree, "testlib.h") &&
+         !add_files(reader, "testlib.h", program->files, error)))
         return false;
     if (json_object_get(program->files, "build") || json_object_get(program->files, "run"))
         return refuse_feature(error, "%s: a validator with a build or run script", path);
     if (program->skipped)
         return error_set(error, ERROR_INVALID, "%s: the checker cannot be used: %s", path, program->skipped);
-    json_object_update_new(json_object_get(reading->problem, "checker"),
-                           json_pack("{ss ss ss sO}", "kind", checker_names[reading->checker], "language",
+    json_object_update_new(json_object_get(reader->problem, "checker"),
+                           json_pack("{ss ss ss sO}", "kind", checker_names[reader->checker], "language",
                                      program->language, "main", program->main, "files", program->files));
     return true;
 }
 
-/* A driver takes the place of the main file, and expects the submission under a name that we are not told. */
-static bool check_for_driver(const struct reading *reading, const char *folder, json_t *files, GError **error)
+/* Refuses a driver, which is an included file that takes the place of the main file. It expects the
+ * submission under some other name, and the package does not say which. */
+static bool check_for_driver(const struct package_reader *reader, const char *folder, json_t *files,
+                             GError **error)
 {
     const char *name = NULL;
     json_t *hash = NULL;
     json_object_foreach(files, name, hash) {
-        const struct language *language = config_language_of_file(reading->config, name);
+        const struct language *language = config_language_of_file(reader->config, name);
         if (language && is_entry_point(language, name))
             return refuse_feature(error, "%s%s: an included main file", folder, name);
     }
     return true;
 }
 
-bool read_included_files(struct reading *reading, GError **error)
+bool read_included_files(struct package_reader *reader, GError **error)
 {
-    g_autoptr(GPtrArray) folders = list_programs(reading, "include/");
+    g_autoptr(GPtrArray) folders = list_programs(reader, "include/");
     json_auto_t *include = json_object();
-    for (guint i = 0; reading->format != FORMAT_PLAIN && i < folders->len; i++) {
+    for (guint i = 0; reader->format != FORMAT_PLAIN && i < folders->len; i++) {
         const char *folder = folders->pdata[i];
         g_autofree char *code = g_path_get_basename(folder);
         const char *language = language_of_code(code);
         if (!g_str_has_suffix(folder, "/") ||
-            (!g_str_equal(code, "default") && !config_language(reading->config, language)))
+            (!g_str_equal(code, "default") && !config_language(reader->config, language)))
             continue;
         json_object_set_new(include, language, json_object());
-        if (!add_files(reading, folder, json_object_get(include, language), error) ||
-            !check_for_driver(reading, folder, json_object_get(include, language), error))
+        if (!add_files(reader, folder, json_object_get(include, language), error) ||
+            !check_for_driver(reader, folder, json_object_get(include, language), error))
             return false;
     }
     if (json_object_size(include) > 0)
-        json_object_set(reading->problem, "include", include);
+        json_object_set(reader->problem, "include", include);
     return true;
 }

@@ -71,7 +71,8 @@ static char *normalise(const char *path)
     return path[0] != '/' && g_str_has_prefix(full, anchor) ? g_strdup(full + strlen(anchor)) : NULL;
 }
 
-/* Each reader returns false without an error if the stream ends early; the box then says why. */
+/* This and read_entry return false without an error if the stream ends early. The unpacker's exit status and
+ * message then say why. */
 static bool read_content(struct tree *tree, FILE *stream, bool kept, GError **error)
 {
     g_autofree char *path = staged_path(tree, tree->staged->len);

@@ -57,8 +57,8 @@ static inline int to_lower(int c)
     return c >= 'A' && c <= 'Z' ? c + 'a' - 'A' : c;
 }
 
-/* Most output is the answer to the byte. Returns true if all of it is; otherwise leaves both readers
- * at the start of a line before the first difference. */
+/* A fast path, since most output equals the answer byte for byte. Returns true if all of it does. Otherwise
+ * it leaves both readers at the start of a line before the first difference. */
 static bool skip_common_lines(struct reader *output, struct reader *answer)
 {
     off_t line_start = 0;

@@ -10,7 +10,7 @@ const char *const checker_names[] = {"tokens", "lines", "none", "validator", "te
 
 enum { NAME_MAX_BYTES = 256, FLAGS_MAX_BYTES = 2048, CACHED_TESTS_MAX = 20000, CACHED_PROBLEM_TESTS = 50 };
 
-struct reading {
+struct problem_reader {
     struct problem *problem;
     const char *folder;
     const char *flags;      /* the checker's, for tests that have none of their own */
@@ -44,9 +44,9 @@ static bool check_files(json_t *files, const char *prefix, const char *folder, G
     return true;
 }
 
-static bool check_languages(const struct reading *reading, GError **error)
+static bool check_languages(const struct problem_reader *reader, GError **error)
 {
-    const struct problem *problem = reading->problem;
+    const struct problem *problem = reader->problem;
     for (size_t i = 0; i < json_array_size(problem->languages); i++) {
         const char *id = json_string_value(json_array_get(problem->languages, i));
         if (!id_check("languages", id ? id : "", error))
@@ -57,14 +57,14 @@ static bool check_languages(const struct reading *reading, GError **error)
     json_object_foreach(problem->include, language, files) {
         if (!json_is_object(files))
             return error_set(error, ERROR_INVALID, "include: must hold an object of files for each language");
-        if (!id_check("include", language, error) || !check_files(files, "include", reading->folder, error))
+        if (!id_check("include", language, error) || !check_files(files, "include", reader->folder, error))
             return false;
     }
     return true;
 }
 
 /* Replaces whichever of KEY and KEY_base64 the object has by KEY_sha256. */
-static bool read_file(struct reading *reading, json_t *object, const char *prefix, const char *key,
+static bool read_file(struct problem_reader *reader, json_t *object, const char *prefix, const char *key,
                       const char **ret_hex, GError **error)
 {
     g_autofree char *base64_key = g_strconcat(key, "_base64", NULL),
@@ -76,7 +76,7 @@ static bool read_file(struct reading *reading, json_t *object, const char *prefi
                          key, key, base64_key, hash_key);
     *ret_hex = hex;
     if (hex)
-        return check_blob(reading->folder, hex, prefix, hash_key, error);
+        return check_blob(reader->folder, hex, prefix, hash_key, error);
 
     size_t size = json_string_length(json_object_get(object, text ? key : base64_key));
     char *copy = text ? g_memdup2(text, size + 1) : NULL;
@@ -84,7 +84,7 @@ static bool read_file(struct reading *reading, json_t *object, const char *prefi
     if (!content)
         return error_set(error, ERROR_INVALID, "%s%s: is not base64", prefix, base64_key);
     struct hash hash = hash_bytes(g_bytes_get_data(content, NULL), g_bytes_get_size(content));
-    g_hash_table_replace(reading->new_blobs, g_strdup(hash.hex), content);
+    g_hash_table_replace(reader->new_blobs, g_strdup(hash.hex), content);
     json_object_del(object, key);
     json_object_del(object, base64_key);
     json_object_set_new(object, hash_key, json_string(hash.hex));
@@ -115,9 +115,9 @@ static bool read_flags(const struct problem *problem, const char *flags, const c
     return false;
 }
 
-static bool read_test(struct reading *reading, json_t *json, size_t index, GError **error)
+static bool read_test(struct problem_reader *reader, json_t *json, size_t index, GError **error)
 {
-    struct problem *problem = reading->problem;
+    struct problem *problem = reader->problem;
     struct test *test = &problem->tests[index];
     char prefix[32];
     snprintf(prefix, sizeof prefix, "tests[%zu].", index);
@@ -143,16 +143,16 @@ static bool read_test(struct reading *reading, json_t *json, size_t index, GErro
         test->name = get_text(json, "name");
     }
     json_object_set_new(json, "sample", json_boolean(test->sample));
-    if (!g_hash_table_add(reading->test_names, (char *)test->name))
+    if (!g_hash_table_add(reader->test_names, (char *)test->name))
         return error_set(error, ERROR_INVALID, "%sname: '%s' is used twice", prefix, test->name);
     bool needs_answer = problem->checker == CHECKER_TOKENS || problem->checker == CHECKER_LINES;
     if (!needs_answer && !get_text(json, "answer") && !get_text(json, "answer_base64") &&
         !get_text(json, "answer_sha256"))
         json_object_set_new(json, "answer", json_string(""));
-    return read_flags(problem, flags ? flags : reading->flags, flags ? prefix : "checker.", test, error) &&
+    return read_flags(problem, flags ? flags : reader->flags, flags ? prefix : "checker.", test, error) &&
            split_words(arguments, prefix, "arguments", &test->arguments, error) &&
-           read_file(reading, json, prefix, "input", &test->input, error) &&
-           read_file(reading, json, prefix, "answer", &test->answer, error);
+           read_file(reader, json, prefix, "input", &test->input, error) &&
+           read_file(reader, json, prefix, "answer", &test->answer, error);
 }
 
 static bool read_limits(json_t *json, struct limits *limits, GError **error)
@@ -177,16 +177,16 @@ static bool read_limits(json_t *json, struct limits *limits, GError **error)
     return true;
 }
 
-static bool read_checker(struct reading *reading, json_t *json, GError **error)
+static bool read_checker(struct problem_reader *reader, json_t *json, GError **error)
 {
     struct program_spec program = {0};
-    struct limits *limits = &reading->problem->checker_limits;
+    struct limits *limits = &reader->problem->checker_limits;
     *limits = (struct limits){.cpu_ms = 10000, .memory_mib = 1024, .output_mib = 8, .processes = 64};
     int kind = CHECKER_TOKENS;
     json_t *source = NULL;
     const struct field fields[] = {
         {"kind", .choice = &kind, .choices = checker_names},
-        {"flags", .text = &reading->flags, .max = FLAGS_MAX_BYTES},
+        {"flags", .text = &reader->flags, .max = FLAGS_MAX_BYTES},
         {"language", .label = &program.language, .min = 1, .max = NAME_MAX_BYTES},
         {"source", .string = &source},
         {"main", .label = &program.main, .min = 1, .max = NAME_MAX_BYTES},
@@ -197,9 +197,10 @@ static bool read_checker(struct reading *reading, json_t *json, GError **error)
     };
     if (!fields_read(json, "checker.", fields, error))
         return false;
-    /* An interactive one lives as long as the submission. */
-    limits->wall_ms = 2 * limits->cpu_ms + reading->problem->limits.wall_ms + 1000;
-    reading->problem->checker = (enum checker_kind)kind;
+    /* An interactive validator runs for as long as the submission does, so its wall limit includes the
+     * submission's. */
+    limits->wall_ms = 2 * limits->cpu_ms + reader->problem->limits.wall_ms + 1000;
+    reader->problem->checker = (enum checker_kind)kind;
     json_object_set_new(json, "kind", json_string(checker_names[kind]));
     if (kind < CHECKER_VALIDATOR)
         return !(program.language || source || program.main || program.files) ||
@@ -210,11 +211,11 @@ static bool read_checker(struct reading *reading, json_t *json, GError **error)
     if (source ? program.main != NULL : !program.main || !json_object_get(program.files, program.main))
         return error_set(error, ERROR_INVALID,
                          "checker.source: give it, or else files and the main one among them");
-    if (!check_files(program.files, "checker.files", reading->folder, error))
+    if (!check_files(program.files, "checker.files", reader->folder, error))
         return false;
     g_autoptr(GBytes) content = program.source =
         source ? g_bytes_new(json_string_value(source), json_string_length(source)) : NULL;
-    reading->problem->checker_program = program_new(&program);
+    reader->problem->checker_program = program_new(&program);
     return true;
 }
 
@@ -225,9 +226,9 @@ static json_t *member_or_new(json_t *object, const char *key)
     return json_object_get(object, key);
 }
 
-static bool read_problem(struct reading *reading, json_t *json, GError **error)
+static bool read_problem(struct problem_reader *reader, json_t *json, GError **error)
 {
-    struct problem *problem = reading->problem;
+    struct problem *problem = reader->problem;
     int rank_by = METRIC_CYCLES;
     json_t *part = NULL, *tests = NULL;
     const struct field fields[] = {
@@ -246,7 +247,7 @@ static bool read_problem(struct reading *reading, json_t *json, GError **error)
     };
     if (!fields_read(json, "", fields, error) ||
         !read_limits(member_or_new(json, "limits"), &problem->limits, error) ||
-        !read_checker(reading, member_or_new(json, "checker"), error) || !check_languages(reading, error))
+        !read_checker(reader, member_or_new(json, "checker"), error) || !check_languages(reader, error))
         return false;
     problem->rank_by = (enum metric)rank_by;
     json_object_set_new(json, "repeats", json_integer(problem->repeats));
@@ -256,24 +257,24 @@ static bool read_problem(struct reading *reading, json_t *json, GError **error)
     if (problem->keep_output_bytes * (int64_t)problem->test_count > 10 * MIB)
         return error_set(error, ERROR_TOO_LARGE, "keep_output_bytes: more than 10 MiB over all the tests");
     for (size_t i = 0; i < problem->test_count; i++)
-        if (!read_test(reading, json_array_get(tests, i), i, error))
+        if (!read_test(reader, json_array_get(tests, i), i, error))
             return false;
     return true;
 }
 
-static bool store_new_blobs(const struct reading *reading, GError **error)
+static bool store_new_blobs(const struct problem_reader *reader, GError **error)
 {
-    if (!reading->folder)
-        return g_hash_table_size(reading->new_blobs) == 0 ||
+    if (!reader->folder)
+        return g_hash_table_size(reader->new_blobs) == 0 ||
                error_set(error, ERROR_INVALID, "tests: files must be given by their hashes");
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, reading->new_blobs);
+    g_hash_table_iter_init(&iterator, reader->new_blobs);
     struct hash hash;
     for (void *content; g_hash_table_iter_next(&iterator, NULL, &content);)
-        if (!blob_put(reading->folder, g_bytes_get_data(content, NULL), g_bytes_get_size(content), &hash,
+        if (!blob_put(reader->folder, g_bytes_get_data(content, NULL), g_bytes_get_size(content), &hash,
                       error))
             return false;
-    return blobs_sync(reading->folder, error);
+    return blobs_sync(reader->folder, error);
 }
 
 struct problem *problem_read(json_t *json, const char *folder, GError **error)
@@ -284,9 +285,9 @@ struct problem *problem_read(json_t *json, const char *folder, GError **error)
     g_autoptr(GHashTable) new_blobs =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
     g_autoptr(GHashTable) test_names = g_hash_table_new(g_str_hash, g_str_equal);
-    struct reading reading = {problem, folder, "", new_blobs, test_names};
-    return read_problem(&reading, json, error) && store_new_blobs(&reading, error) ? g_steal_pointer(&problem)
-                                                                                   : NULL;
+    struct problem_reader reader = {problem, folder, "", new_blobs, test_names};
+    return read_problem(&reader, json, error) && store_new_blobs(&reader, error) ? g_steal_pointer(&problem)
+                                                                                 : NULL;
 }
 
 struct problem *problem_ref(struct problem *problem)

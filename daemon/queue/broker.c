@@ -89,7 +89,8 @@ struct broker *broker_open(const struct config *config, GError **error)
     natsStatus status = natsOptions_Create(&options);
     if (status == NATS_OK)
         status = configure(options, config);
-    /* Wrong credentials are reported now; a broker that is merely away is waited for. */
+    /* Wrong credentials fail at once. If the broker is only unreachable, the client keeps trying in the
+     * background. */
     if (status == NATS_OK)
         status = natsConnection_Connect(&broker->connection, options);
     if (status == NATS_NO_SERVER || status == NATS_TIMEOUT) {
@@ -199,7 +200,8 @@ struct broker_message *broker_fetch(struct broker *broker, const char *instance,
         g_free(broker->subject);
         broker->subject = g_steal_pointer(&subject);
     }
-    /* A consumer that has been wiped looks like an empty one. */
+    /* A consumer that the broker has lost looks like an empty one, so it is created again after a
+     * reconnection or several empty fetches. */
     natsStatus status = broker_is_connected(broker) ? NATS_OK : NATS_CONNECTION_DISCONNECTED;
     uint64_t reconnections = broker_reconnections(broker);
     if (status == NATS_OK && (!broker->subscription || broker->subscribed_at != reconnections ||

@@ -1,8 +1,9 @@
 /* The NATS JetStream work queue between a coordinator and its workers.
  *
- * A message holds only a ticket number. Each coordinator has a stream of its own, with a subject and
- * a consumer for each pool of alike workers. Nothing is lost with the broker's store: both sides
- * make the stream again, and the coordinator hands out unclaimed jobs anew. */
+ * A message holds only a ticket, which is the number of a lease (see daemon/service/fleet.h). Each
+ * coordinator has a stream of its own, with a subject and a consumer for each pool of workers that have the
+ * same abilities. If the broker loses its data, both sides create the stream again, and the coordinator
+ * publishes new tickets for the unclaimed jobs. */
 #pragma once
 
 #include "daemon/base/config.h"

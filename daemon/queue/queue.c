@@ -3,7 +3,7 @@
 /* How often a priority is passed over before it gets a turn. */
 static const int64_t skips_max[PRIORITY_COUNT] = {[PRIORITY_REPEAT] = 8, [PRIORITY_REJUDGE] = 32};
 
-struct slot {
+struct queue_entry {
     struct task task;
     enum stage stage;
     bool taken, started;
@@ -12,19 +12,20 @@ struct slot {
     int64_t due_us;
 };
 
-/* One contestant's slots in a line, oldest first. */
-struct flow {
+/* One contestant's entries in a bucket, oldest first. */
+struct backlog {
     const char *contestant;
-    GSequence *slots;
+    GSequence *entries;
     uint64_t since;
 };
 
-/* The slots that have the same need, stage and priority, so that a taker looks only at lines. */
-struct line {
+/* The entries that have the same need, stage and priority. queue_take tests its filter once for each bucket,
+ * and not for each entry. */
+struct bucket {
     struct need need;
     enum stage stage;
     enum priority priority;
-    GQueue flows;
+    GQueue backlogs;
     GHashTable *by_contestant;
 };
 
@@ -32,44 +33,44 @@ struct queue {
     GMutex lock;
     GCond changed;
     uint64_t generation, clock;
-    GHashTable *slots; /* by judging */
-    GHashTable *loads; /* slots and reservations, by contestant */
+    GHashTable *entries; /* by judging */
+    GHashTable *loads;   /* the number of entries and reservations, by contestant */
     int64_t load;
-    GPtrArray *lines;
+    GPtrArray *buckets;
     GSequence *delayed;
     int64_t ahead[PRIORITY_COUNT], passed_over[2][PRIORITY_COUNT];
     struct queue_counts counts;
 };
 
-static void flow_free(void *pointer)
+static void backlog_free(void *pointer)
 {
-    g_sequence_free(((struct flow *)pointer)->slots);
+    g_sequence_free(((struct backlog *)pointer)->entries);
     g_free(pointer);
 }
 
-static void line_free(void *pointer)
+static void bucket_free(void *pointer)
 {
-    struct line *line = pointer;
-    g_queue_clear(&line->flows);
-    g_hash_table_unref(line->by_contestant);
-    g_free(line);
+    struct bucket *bucket = pointer;
+    g_queue_clear(&bucket->backlogs);
+    g_hash_table_unref(bucket->by_contestant);
+    g_free(bucket);
 }
 
 struct queue *queue_new(void)
 {
     struct queue *queue = g_new0(struct queue, 1);
-    queue->slots = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    queue->entries = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     queue->loads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    queue->lines = g_ptr_array_new_with_free_func(line_free);
+    queue->buckets = g_ptr_array_new_with_free_func(bucket_free);
     queue->delayed = g_sequence_new(NULL);
     return queue;
 }
 
 void queue_free(struct queue *queue)
 {
-    g_ptr_array_unref(queue->lines);
+    g_ptr_array_unref(queue->buckets);
     g_sequence_free(queue->delayed);
-    g_hash_table_unref(queue->slots);
+    g_hash_table_unref(queue->entries);
     g_hash_table_unref(queue->loads);
     g_free(queue);
 }
@@ -116,65 +117,67 @@ void queue_unreserve(struct queue *queue, const char *contestant)
 
 static int by_judging(const void *a, const void *b, void *unused)
 {
-    int64_t first = ((const struct slot *)a)->task.judging, second = ((const struct slot *)b)->task.judging;
+    int64_t first = ((const struct queue_entry *)a)->task.judging,
+            second = ((const struct queue_entry *)b)->task.judging;
     return (first > second) - (first < second);
 }
 
 static int by_due(const void *a, const void *b, void *unused)
 {
-    int64_t first = ((const struct slot *)a)->due_us, second = ((const struct slot *)b)->due_us;
+    int64_t first = ((const struct queue_entry *)a)->due_us, second = ((const struct queue_entry *)b)->due_us;
     return (first > second) - (first < second);
 }
 
-static gboolean is_line_of(const void *line_pointer, const void *slot_pointer)
+static gboolean is_bucket_of(const void *bucket_pointer, const void *entry_pointer)
 {
-    const struct line *line = line_pointer;
-    const struct slot *slot = slot_pointer;
-    const struct need *a = &line->need, *b = &slot->task.need;
-    return line->stage == slot->stage && line->priority == slot->task.priority &&
+    const struct bucket *bucket = bucket_pointer;
+    const struct queue_entry *entry = entry_pointer;
+    const struct need *a = &bucket->need, *b = &entry->task.need;
+    return bucket->stage == entry->stage && bucket->priority == entry->task.priority &&
            a->language == b->language && a->machine_class == b->machine_class &&
            a->toolchain == b->toolchain && a->checker_language == b->checker_language &&
            a->metric == b->metric;
 }
 
-static void join_line(struct queue *queue, struct slot *slot)
+static void bucket_add(struct queue *queue, struct queue_entry *entry)
 {
-    guint index = queue->lines->len;
-    if (!g_ptr_array_find_with_equal_func(queue->lines, slot, is_line_of, &index)) {
-        struct line *line = g_new(struct line, 1);
-        *line = (struct line){slot->task.need, slot->stage, slot->task.priority, G_QUEUE_INIT,
-                              g_hash_table_new_full(NULL, NULL, NULL, flow_free)};
-        g_ptr_array_add(queue->lines, line);
+    guint index = queue->buckets->len;
+    if (!g_ptr_array_find_with_equal_func(queue->buckets, entry, is_bucket_of, &index)) {
+        struct bucket *bucket = g_new(struct bucket, 1);
+        *bucket = (struct bucket){entry->task.need, entry->stage, entry->task.priority, G_QUEUE_INIT,
+                                  g_hash_table_new_full(NULL, NULL, NULL, backlog_free)};
+        g_ptr_array_add(queue->buckets, bucket);
     }
-    struct line *line = queue->lines->pdata[index];
-    struct flow *flow = g_hash_table_lookup(line->by_contestant, slot->task.contestant);
-    if (!flow) {
-        flow = g_new(struct flow, 1);
-        *flow = (struct flow){slot->task.contestant, g_sequence_new(NULL), queue->clock++};
-        g_hash_table_insert(line->by_contestant, (char *)flow->contestant, flow);
-        g_queue_push_tail(&line->flows, flow);
+    struct bucket *bucket = queue->buckets->pdata[index];
+    struct backlog *backlog = g_hash_table_lookup(bucket->by_contestant, entry->task.contestant);
+    if (!backlog) {
+        backlog = g_new(struct backlog, 1);
+        *backlog = (struct backlog){entry->task.contestant, g_sequence_new(NULL), queue->clock++};
+        g_hash_table_insert(bucket->by_contestant, (char *)backlog->contestant, backlog);
+        g_queue_push_tail(&bucket->backlogs, backlog);
     }
-    g_sequence_insert_sorted(flow->slots, slot, by_judging, NULL);
+    g_sequence_insert_sorted(backlog->entries, entry, by_judging, NULL);
 }
 
-static struct slot *insert(struct queue *queue, const struct task *task, enum stage stage)
+static struct queue_entry *insert(struct queue *queue, const struct task *task, enum stage stage)
 {
-    struct slot *slot = task->judging < 0 ? NULL : g_hash_table_lookup(queue->slots, &task->judging);
-    if (slot)
-        slot->again = slot->taken;
-    if (slot || task->judging < 0)
+    struct queue_entry *entry =
+        task->judging < 0 ? NULL : g_hash_table_lookup(queue->entries, &task->judging);
+    if (entry)
+        entry->again = entry->taken;
+    if (entry || task->judging < 0)
         return NULL;
-    slot = g_new(struct slot, 1);
-    *slot = (struct slot){*task, stage, .due_us = g_get_monotonic_time() + task->delay_us};
-    slot->task.delay_us = 0;
-    g_hash_table_insert(queue->slots, &slot->task.judging, slot);
+    entry = g_new(struct queue_entry, 1);
+    *entry = (struct queue_entry){*task, stage, .due_us = g_get_monotonic_time() + task->delay_us};
+    entry->task.delay_us = 0;
+    g_hash_table_insert(queue->entries, &entry->task.judging, entry);
     change_load(queue, task->contestant, 1);
     queue->counts.waiting[task->priority]++;
     if (task->delay_us > 0)
-        g_sequence_insert_sorted(queue->delayed, slot, by_due, NULL);
+        g_sequence_insert_sorted(queue->delayed, entry, by_due, NULL);
     else
-        join_line(queue, slot);
-    return slot;
+        bucket_add(queue, entry);
+    return entry;
 }
 
 void queue_add(struct queue *queue, const struct task *task)
@@ -184,7 +187,7 @@ void queue_add(struct queue *queue, const struct task *task)
         note_change(queue);
 }
 
-static struct slot *first_delayed(const struct queue *queue)
+static struct queue_entry *first_delayed(const struct queue *queue)
 {
     return g_sequence_is_empty(queue->delayed) ? NULL
                                                : g_sequence_get(g_sequence_get_begin_iter(queue->delayed));
@@ -192,30 +195,31 @@ static struct slot *first_delayed(const struct queue *queue)
 
 static void admit_due(struct queue *queue)
 {
-    for (struct slot *slot; (slot = first_delayed(queue)) && slot->due_us <= g_get_monotonic_time();) {
+    for (struct queue_entry *entry;
+         (entry = first_delayed(queue)) && entry->due_us <= g_get_monotonic_time();) {
         g_sequence_remove(g_sequence_get_begin_iter(queue->delayed));
-        join_line(queue, slot);
+        bucket_add(queue, entry);
         note_change(queue);
     }
 }
 
-static uint64_t waiting_since(const struct line *line)
+static uint64_t waiting_since(const struct bucket *bucket)
 {
-    return ((const struct flow *)line->flows.head->data)->since;
+    return ((const struct backlog *)bucket->backlogs.head->data)->since;
 }
 
-static struct line *choose_line(struct queue *queue, const struct taker *taker)
+static struct bucket *choose_bucket(struct queue *queue, const struct task_filter *filter)
 {
-    struct line *best[PRIORITY_COUNT] = {0}, *chosen = NULL;
-    for (guint i = 0; i < queue->lines->len; i++) {
-        struct line *line = queue->lines->pdata[i], **rival = &best[line->priority];
-        if ((line->stage & taker->stages) &&
-            (!taker->ahead_max || queue->ahead[line->priority] < taker->ahead_max) &&
-            (!*rival || waiting_since(line) < waiting_since(*rival)) &&
-            (!taker->can_do || taker->can_do(&line->need, taker->data)))
-            *rival = line;
+    struct bucket *best[PRIORITY_COUNT] = {0}, *chosen = NULL;
+    for (guint i = 0; i < queue->buckets->len; i++) {
+        struct bucket *bucket = queue->buckets->pdata[i], **rival = &best[bucket->priority];
+        if ((bucket->stage & filter->stages) &&
+            (!filter->ahead_max || queue->ahead[bucket->priority] < filter->ahead_max) &&
+            (!*rival || waiting_since(bucket) < waiting_since(*rival)) &&
+            (!filter->can_do || filter->can_do(&bucket->need, filter->data)))
+            *rival = bucket;
     }
-    int64_t *passed_over = queue->passed_over[taker->stages == STAGE_UNBUILT];
+    int64_t *passed_over = queue->passed_over[filter->stages == STAGE_UNBUILT];
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
         if (best[priority] && (!chosen || ++passed_over[priority] > skips_max[priority]))
             chosen = best[priority];
@@ -224,44 +228,45 @@ static struct line *choose_line(struct queue *queue, const struct taker *taker)
     return chosen;
 }
 
-static struct slot *leave_line(struct queue *queue, struct line *line)
+static struct queue_entry *bucket_pop(struct queue *queue, struct bucket *bucket)
 {
-    struct flow *flow = g_queue_pop_head(&line->flows);
-    struct slot *slot = g_sequence_get(g_sequence_get_begin_iter(flow->slots));
-    g_sequence_remove(g_sequence_get_begin_iter(flow->slots));
-    flow->since = queue->clock++;
-    if (g_sequence_is_empty(flow->slots))
-        g_hash_table_remove(line->by_contestant, flow->contestant);
+    struct backlog *backlog = g_queue_pop_head(&bucket->backlogs);
+    struct queue_entry *entry = g_sequence_get(g_sequence_get_begin_iter(backlog->entries));
+    g_sequence_remove(g_sequence_get_begin_iter(backlog->entries));
+    backlog->since = queue->clock++;
+    if (g_sequence_is_empty(backlog->entries))
+        g_hash_table_remove(bucket->by_contestant, backlog->contestant);
     else
-        g_queue_push_tail(&line->flows, flow);
-    if (g_queue_is_empty(&line->flows))
-        g_ptr_array_remove_fast(queue->lines, line);
-    return slot;
+        g_queue_push_tail(&bucket->backlogs, backlog);
+    if (g_queue_is_empty(&bucket->backlogs))
+        g_ptr_array_remove_fast(queue->buckets, bucket);
+    return entry;
 }
 
-bool queue_take(struct queue *queue, const struct taker *taker, struct task *ret_task)
+bool queue_take(struct queue *queue, const struct task_filter *filter, struct task *ret_task)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     admit_due(queue);
-    struct line *line = choose_line(queue, taker);
-    if (!line)
+    struct bucket *bucket = choose_bucket(queue, filter);
+    if (!bucket)
         return false;
-    struct slot *slot = leave_line(queue, line);
-    slot->taken = slot->started = true;
-    queue->counts.waiting[slot->task.priority]--;
+    struct queue_entry *entry = bucket_pop(queue, bucket);
+    entry->taken = entry->started = true;
+    queue->counts.waiting[entry->task.priority]--;
     queue->counts.running++;
-    if (slot->ahead) {
-        queue->ahead[slot->task.priority]--;
+    if (entry->ahead) {
+        queue->ahead[entry->task.priority]--;
         note_change(queue);
     }
-    *ret_task = slot->task;
+    *ret_task = entry->task;
     return true;
 }
 
-static struct slot *release(struct queue *queue, int64_t judging, const struct task *next, enum stage stage)
+static struct queue_entry *release(struct queue *queue, int64_t judging, const struct task *next,
+                                   enum stage stage)
 {
-    g_autofree struct slot *old = g_hash_table_lookup(queue->slots, &judging);
-    g_hash_table_steal(queue->slots, &judging);
+    g_autofree struct queue_entry *old = g_hash_table_lookup(queue->entries, &judging);
+    g_hash_table_steal(queue->entries, &judging);
     change_load(queue, old->task.contestant, -1);
     queue->counts.running--;
     if (old->again && next->judging != judging)
@@ -279,8 +284,8 @@ void queue_release(struct queue *queue, int64_t judging, const struct task *next
 void queue_release_built(struct queue *queue, const struct task *task)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-    struct slot *slot = release(queue, task->judging, task, STAGE_BUILT);
-    slot->ahead = slot->started = true;
+    struct queue_entry *entry = release(queue, task->judging, task, STAGE_BUILT);
+    entry->ahead = entry->started = true;
     queue->ahead[task->priority]++;
 }
 
@@ -294,7 +299,7 @@ void queue_wait(struct queue *queue, uint64_t generation, int64_t until_us)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     admit_due(queue);
-    const struct slot *delayed = first_delayed(queue);
+    const struct queue_entry *delayed = first_delayed(queue);
     if (queue->generation == generation)
         g_cond_wait_until(&queue->changed, &queue->lock, delayed ? MIN(delayed->due_us, until_us) : until_us);
 }
@@ -308,12 +313,12 @@ void queue_wake(struct queue *queue)
 bool queue_find(struct queue *queue, int64_t judging, struct need *ret_need, bool *ret_started)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-    const struct slot *slot = g_hash_table_lookup(queue->slots, &judging);
-    if (slot) {
-        *ret_need = slot->task.need;
-        *ret_started = slot->started;
+    const struct queue_entry *entry = g_hash_table_lookup(queue->entries, &judging);
+    if (entry) {
+        *ret_need = entry->task.need;
+        *ret_started = entry->started;
     }
-    return slot != NULL;
+    return entry != NULL;
 }
 
 struct queue_counts queue_count(struct queue *queue)

@@ -5,7 +5,8 @@
 
 /* The problem is left out, because a worker fetches each revision once. */
 json_t *job_to_json(const struct job *job);
-/* Leaves the problem and the attempts to the caller, who needs the one to read the other. */
+/* Does not set the job's problem or attempts. The caller fetches the problem, and then parses `ret_attempts`
+ * against it. */
 struct job *job_from_json(json_t *json, json_t **ret_attempts, GError **error);
 
 json_t *outcome_to_json(const struct outcome *outcome);

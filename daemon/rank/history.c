@@ -26,7 +26,8 @@ void history_clear(struct history *history)
     problem_unref(history->problem);
 }
 
-/* Keeps the quietest runs, and of equally quiet ones the earliest. The figure plays no part in the choice. */
+/* Keeps the runs with the least noise, and of equal ones the earliest. The measured value plays no part in
+ * the choice. */
 static void add_sample(const struct history *history, struct test_history *test, const struct run *run)
 {
     bool estimated = run->cycles_source == CYCLES_ESTIMATED;

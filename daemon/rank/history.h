@@ -4,7 +4,8 @@
 
 #include "daemon/rank/run.h"
 
-/* A test is forgiven this many disturbed TLEs, and this many runs whose counters failed. */
+/* A test is run again after up to this many TLEs on disturbed runs, and as many runs whose counters
+ * failed. */
 enum { EXCUSES_MAX = 2 };
 
 /* The figures of a run that can go into a score. */

@@ -100,7 +100,8 @@ static void end_without_score(struct judging_state *state, enum verdict verdict,
     g_array_set_size(state->plan.next, 0);
 }
 
-/* The reason may hold a checker's last words, which may quote a secret test. */
+/* The public reason is a fixed text, because `reason` may hold a checker's message, which may quote a secret
+ * test. */
 static void end_with_judge_error(struct judging_state *state, const char *reason)
 {
     end_without_score(state, VERDICT_JE, reason, "the judge failed, through no fault of the submission");
@@ -118,8 +119,8 @@ static void end_with_failed_test(struct judging_state *state)
     end_without_score(state, failure->verdict, reason, test->sample ? reason : secret);
 }
 
-/* Every test has passed. While a grader's rerun is under way, the earlier score stays if there is no new one.
- */
+/* Called when every test has passed. While a grader's rerun is under way, the earlier score stays if there is
+ * no new one. */
 static void accept(struct judging_state *state)
 {
     static const char voided[] = "every run of a test was voided, so there is no score";

@@ -64,8 +64,8 @@ static bool wants_repeat(const struct plan_rules *rules, const struct history *h
            (test->counted < history->repeats || (may_replace && test->quiet < history->repeats));
 }
 
-/* Noise comes in spells, so rounds of runs that are long enough to feel it are spread out in time. Rounds
- * of shorter ones are all made in one step. */
+/* Noise comes in bursts, so rounds of repeats are spread out in time, and one burst does not hit them all. If
+ * the runs are very short, all rounds are made in one step instead. */
 static void pace(const struct plan_rules *rules, const struct history *history, int64_t round,
                  struct plan *plan)
 {

@@ -82,7 +82,7 @@ struct run {
     enum smt_source smt_source;
     int64_t preempted_ns, steal_ns, throttle_events;
     enum conditions conditions;
-    double noise; /* 1 is where a run counts as disturbed; only what a program cannot cause goes in */
+    double noise; /* disturbed from 1 up; made only of signals that a program cannot cause */
     struct flag flags[FLAG_KIND_COUNT];
 
     bool scored;

@@ -9,10 +9,10 @@ static int ascending(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void sort_reals(double *figures, size_t count)
+void sort_reals(double *values, size_t count)
 {
     if (count > 1)
-        qsort(figures, count, sizeof *figures, ascending);
+        qsort(values, count, sizeof *values, ascending);
 }
 
 double quantile(const double *sorted, size_t count, double fraction)
@@ -24,10 +24,10 @@ double quantile(const double *sorted, size_t count, double fraction)
     return sorted[below] + (sorted[MIN(below + 1, count - 1)] - sorted[below]) * (position - (double)below);
 }
 
-double sort_for_median(double *figures, size_t count)
+double sort_for_median(double *values, size_t count)
 {
-    sort_reals(figures, count);
-    return quantile(figures, count, 0.5);
+    sort_reals(values, count);
+    return quantile(values, count, 0.5);
 }
 
 double robust_deviation(const double *sorted, size_t count)

@@ -2,10 +2,10 @@
 
 #include <stddef.h>
 
-void sort_reals(double *figures, size_t count);
-/* Of sorted figures, interpolated; NAN if there are none. */
+void sort_reals(double *values, size_t count);
+/* The interpolated quantile of sorted values, or NAN if there are none. */
 double quantile(const double *sorted, size_t count, double fraction);
-/* Sorts the figures, and gives their median. */
-double sort_for_median(double *figures, size_t count);
-/* The standard deviation that the median distance from the median implies. */
+/* Sorts the values, and returns their median. */
+double sort_for_median(double *values, size_t count);
+/* Estimates the standard deviation from the median absolute deviation, which outliers barely move. */
 double robust_deviation(const double *sorted, size_t count);

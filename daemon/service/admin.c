@@ -1,4 +1,4 @@
-/* Changes to contests and tokens, and deleting. */
+/* Stores contests, adds and revokes tokens, and deletes submissions. */
 #include "daemon/service/service.h"
 
 #include "daemon/base/log.h"

@@ -102,7 +102,7 @@ static int64_t dispatch(struct callback_sender *sender)
         const struct callback *due = &g_array_index(next, struct callback, i);
         if ((wait_us = due->due_us - g_get_real_time()) > 0)
             break;
-        /* Its texts end with this transaction, so only the numbers are handed on. */
+        /* The record's texts are freed when this transaction ends, so only its numbers go to the pool. */
         struct callback numbers = {due->id, due->submission, due->attempts};
         if (g_hash_table_add(sender->sending, g_memdup2(&due->id, sizeof due->id)))
             g_thread_pool_push(sender->senders, g_memdup2(&numbers, sizeof numbers), NULL);

@@ -13,7 +13,7 @@ struct executor_pool {
 
 struct executor {
     const struct executor_pool *pool;
-    struct taker taker;
+    struct task_filter filter;
     int core;
     GThread *thread;
 };
@@ -59,7 +59,7 @@ static void take_step(const struct executor *executor, struct core_context *cont
     }
     queue_release(pipeline->queue, task->judging, &next,
                   outcome && !outcome->fault ? STAGE_BUILT : STAGE_UNBUILT);
-    /* What stopped this step would stop the next one too. */
+    /* The same fault would probably stop the next step too, so pause first. */
     if (error || (outcome && outcome->transient && !pipeline->stopping))
         g_usleep(PAUSE_US);
 }
@@ -75,10 +75,10 @@ static void *work(void *pointer)
     const struct executor_pool *pool = executor->pool;
     struct queue *queue = pool->pipeline->queue;
     g_auto(CoreContext) context = core_context_open(pool->judge, executor->core);
-    /* With workers about, tasks that this machine cannot do are left for them. */
+    /* If there are workers, tasks that this machine cannot do are left for them. */
     if (pool->fleet) {
-        executor->taker.can_do = can_do;
-        executor->taker.data = (void *)fleet_local_abilities(pool->fleet);
+        executor->filter.can_do = can_do;
+        executor->filter.data = (void *)fleet_local_abilities(pool->fleet);
     }
     int64_t rest_us = INT64_MAX;
     for (;;) {
@@ -86,7 +86,7 @@ static void *work(void *pointer)
         uint64_t generation = queue_generation(queue);
         if (pool->pipeline->stopping)
             return NULL;
-        if (queue_take(queue, &executor->taker, &task)) {
+        if (queue_take(queue, &executor->filter, &task)) {
             take_step(executor, &context, &task);
             rest_us = g_get_monotonic_time() + REST_AFTER_US;
         } else if (g_get_monotonic_time() >= rest_us) {
@@ -98,10 +98,10 @@ static void *work(void *pointer)
     }
 }
 
-static void add_executor(struct executor_pool *pool, int core, struct taker taker)
+static void add_executor(struct executor_pool *pool, int core, struct task_filter filter)
 {
     struct executor *executor = g_new(struct executor, 1);
-    *executor = (struct executor){pool, taker, core};
+    *executor = (struct executor){pool, filter, core};
     executor->thread = g_thread_new(core == BOX_SERVICE_CORE ? "builder" : "measurer", work, executor);
     g_ptr_array_add(pool->executors, executor);
 }
@@ -111,11 +111,11 @@ struct executor_pool *executors_start(struct pipeline *pipeline, struct judge *j
     struct executor_pool *pool = g_new(struct executor_pool, 1);
     *pool = (struct executor_pool){pipeline, judge, fleet, g_ptr_array_new_with_free_func(g_free)};
     for_each_cpu(core, &judge->cores.measuring)
-        add_executor(pool, core, (struct taker){STAGE_BUILT});
+        add_executor(pool, core, (struct task_filter){STAGE_BUILT});
     int64_t measurers = pool->executors->len,
             builders = judge->config->compilers ? judge->config->compilers : CPU_COUNT(&judge->cores.service);
     for (int64_t i = 0; measurers > 0 && i < builders; i++)
-        add_executor(pool, BOX_SERVICE_CORE, (struct taker){STAGE_UNBUILT, .ahead_max = 2 * measurers});
+        add_executor(pool, BOX_SERVICE_CORE, (struct task_filter){STAGE_UNBUILT, .ahead_max = 2 * measurers});
     return pool;
 }
 

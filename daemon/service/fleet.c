@@ -3,7 +3,7 @@
 #include "daemon/base/log.h"
 #include "daemon/store/workers.h"
 
-enum { LOOK_PERIOD_US = 250000 };
+enum { CHECK_PERIOD_US = 250000 };
 
 struct lease {
     int64_t ticket;
@@ -21,7 +21,7 @@ struct fleet {
     size_t local_tested;
     struct abilities local;
 
-    GMutex lock; /* over the rest; taken before the queue's */
+    GMutex lock; /* guards the members below; taken before the queue's lock */
     bool has_local;
     struct worker_registry registry;
     GHashTable *leases; /* by ticket */
@@ -44,7 +44,7 @@ struct fleet *fleet_new(struct pipeline *pipeline, struct judge *judge, struct b
     fleet->broker = broker;
     fleet->registry = worker_registry_new(pipeline->config);
     fleet->leases = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, lease_free);
-    /* No ticket from before a restart has one of these numbers. */
+    /* Tickets start at the current time, so that none repeats a ticket from before a restart. */
     fleet->next_ticket = g_get_real_time();
     return fleet;
 }
@@ -129,7 +129,7 @@ static struct pool *lease_next(struct fleet *fleet, int64_t *ret_ticket)
         struct task task;
         if (offer.pool->leases >= pool_capacity(&fleet->registry, offer.pool) ||
             !queue_take(fleet->pipeline->queue,
-                        &(struct taker){STAGE_UNBUILT | STAGE_BUILT, 0, pool_can_do, &offer}, &task))
+                        &(struct task_filter){STAGE_UNBUILT | STAGE_BUILT, 0, pool_can_do, &offer}, &task))
             continue;
         struct lease *lease = g_new(struct lease, 1);
         *lease = (struct lease){fleet->next_ticket++, task, offer.pool, NULL, lease_end_us(fleet)};
@@ -141,7 +141,7 @@ static struct pool *lease_next(struct fleet *fleet, int64_t *ret_ticket)
     return NULL;
 }
 
-/* With `next` NULL, the job goes back as it was. */
+/* Ends the lease and queues `next`. If that is NULL, the leased task goes back into the queue unchanged. */
 static void end_lease(struct fleet *fleet, int64_t ticket, const struct task *next)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
@@ -151,7 +151,8 @@ static void end_lease(struct fleet *fleet, int64_t ticket, const struct task *ne
     g_hash_table_remove(fleet->leases, &ticket);
 }
 
-/* A broker that has come back may have lost what it had not delivered. */
+/* Requeues the tasks whose leases have run out. After a reconnection `all_unclaimed` is set, because the
+ * broker may have lost the tickets that it had not delivered. */
 static void expire_leases(struct fleet *fleet, bool all_unclaimed)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
@@ -172,23 +173,23 @@ static void *dispatch(void *pointer)
     struct fleet *fleet = pointer;
     struct pipeline *pipeline = fleet->pipeline;
     uint64_t reconnections = 0;
-    for (int64_t look_us = 0; !pipeline->stopping;) {
+    for (int64_t check_us = 0; !pipeline->stopping;) {
         uint64_t generation = queue_generation(pipeline->queue);
-        if (g_get_monotonic_time() >= look_us) {
+        if (g_get_monotonic_time() >= check_us) {
             uint64_t before = reconnections;
             reconnections = broker_reconnections(fleet->broker);
             expire_leases(fleet, reconnections != before);
-            look_us = g_get_monotonic_time() + LOOK_PERIOD_US;
+            check_us = g_get_monotonic_time() + CHECK_PERIOD_US;
         }
         int64_t ticket = 0;
         const struct pool *pool = broker_is_connected(fleet->broker) ? lease_next(fleet, &ticket) : NULL;
         g_autoptr(GError) error = NULL;
         if (!pool) {
-            queue_wait(pipeline->queue, generation, look_us);
+            queue_wait(pipeline->queue, generation, check_us);
         } else if (!broker_publish(fleet->broker, pipeline->store->instance, pool->name, ticket, &error)) {
             log_event("publish_failed", "{ss}", "error", error->message);
             end_lease(fleet, ticket, NULL);
-            g_usleep(LOOK_PERIOD_US);
+            g_usleep(CHECK_PERIOD_US);
         }
     }
     return NULL;
@@ -321,7 +322,8 @@ bool fleet_commit(struct fleet *fleet, int64_t ticket, const struct outcome *out
     struct task next;
     if (!pipeline_commit(fleet->pipeline, outcome, &next, error))
         return false;
-    /* Without a lease the judging is in the queue or with another worker, and is looked at again there. */
+    /* If the lease has expired, the task is back in the queue or with another worker, and whoever claims it
+     * next reads the new state. */
     if (is_lease_of(fleet, ticket, outcome->judging))
         end_lease(fleet, ticket, &next);
     return true;

@@ -1,9 +1,10 @@
-/* The coordinator's side of judging on remote workers.
+/* The coordinator's side of judging on remote workers, which together are called the fleet.
  *
- * Tasks stay in the coordinator's own queue until a pool of workers has room, so priorities and turns hold as
- * they do locally. Then the task is leased to the pool, and the lease's number, which is called a ticket, is
- * published on the broker. The worker that pulls the ticket claims the job over HTTP, and its reports renew
- * the lease. A task whose lease runs out goes back into the queue. */
+ * A pool is a group of workers with the same abilities. Tasks stay in the coordinator's own queue until a
+ * pool has room, so priorities and turns hold as they do locally. Then the task is leased to the pool, and
+ * the lease's number, which is called a ticket, is published on the broker. The worker that pulls the ticket
+ * claims the job over HTTP, and its reports renew the lease. A task whose lease runs out goes back into the
+ * queue. */
 #pragma once
 
 #include "daemon/queue/broker.h"
@@ -17,7 +18,7 @@ void fleet_start(struct fleet *fleet);
 void fleet_stop(struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
 
-/* This machine's own. The first call tests its toolchains. */
+/* Returns this machine's abilities. The first call runs the self-tests of its toolchains. */
 const struct abilities *fleet_local_abilities(struct fleet *fleet);
 /* Whether this machine or an active worker meets the need. */
 bool fleet_can_do(struct fleet *fleet, const struct need *need);

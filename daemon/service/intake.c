@@ -1,9 +1,10 @@
-/* Taking in problems and submissions: what cannot be judged rightly is refused before it is stored. */
+/* Accepts new problems and submissions. Whatever could not be judged correctly is refused before it is
+ * stored. */
 #include "daemon/service/service.h"
 
 #include "daemon/base/log.h"
 
-/* With a broker, a worker that has the language may still come. */
+/* With a broker, every configured language is accepted, because a worker that has it may join later. */
 static bool check_language(struct service *service, const char *id, GError **error)
 {
     if (service->fleet && (config_language(service->config, id) ||
@@ -65,7 +66,8 @@ static bool check_program(struct service *service, const struct program *program
     return true;
 }
 
-/* Tells a request that is sent again from another with the same idempotency key. These hashes are stored. */
+/* Hashes a request, to tell a retry from a different request with the same idempotency key. These hashes are
+ * stored, so the formula must not change. */
 static struct hash request_hash(const struct submission *submission, const struct program *program)
 {
     struct hash source =

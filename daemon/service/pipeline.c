@@ -79,8 +79,8 @@ void pipeline_summarise_flags(struct db *db, int64_t judging)
     judgings_set_open_flags(db, judging, open);
 }
 
-/* If a grader had reopened the old judging, it stays the submission's result until the new one has finished.
- */
+/* Ends a judging that a newer one replaces. If it had finished and a grader's rerun reopened it, it stays the
+ * submission's result until the new one has finished. */
 static void supersede(struct db *db, int64_t id)
 {
     struct judging old = judgings_get(db, id);
@@ -129,21 +129,21 @@ static struct job *read_job(struct store *store, struct db *db, const struct jud
     return job;
 }
 
-/* The first machine to take a job of a revision decides its class. A judging starts again if its problem has
- * changed, or if the problem is the claimant's to measure and the earlier runs do not compare with its own.
- */
+/* Prepares a judging for the machine that claims it. The first machine to claim a job of a revision sets the
+ * revision's machine class. The judging starts again if its problem has a newer revision, or if this machine
+ * may measure the problem but the earlier runs came from another class or compiler. */
 static struct task adapt(struct db *db, int64_t id, const struct claimant *claimant)
 {
     struct judging old = judgings_get(db, id);
     if (!is_unfinished(&old))
         return TASK_NONE;
     struct revision current = revisions_get(db, revisions_get(db, old.revision).current);
-    bool claimants = !current.machine_class || claimant->sole ||
-                     g_str_equal(current.machine_class, claimant->machine_class);
-    if (claimants)
+    bool may_measure = !current.machine_class || claimant->sole ||
+                       g_str_equal(current.machine_class, claimant->machine_class);
+    if (may_measure)
         revisions_set_class(db, current.id, claimant->machine_class);
     if (old.revision == current.id &&
-        (!claimants || judging_can_continue_on(&old, claimant->machine_class, claimant->toolchain)))
+        (!may_measure || judging_can_continue_on(&old, claimant->machine_class, claimant->toolchain)))
         return task_of(db, id);
     struct judging fresh = judging_new(old.submission, current.id, old.kind);
     fresh.rejudge = old.rejudge;

@@ -19,7 +19,7 @@ static void choose_from_problem(struct service *service, struct db *db, const ch
                                 const struct contest *contest, bool stale_only, GArray *chosen)
 {
     struct revision revision = revisions_current(db, problem);
-    /* A problem whose class of machines has gone is free to move to another. */
+    /* If no machine of the problem's class is left, the class is cleared, so that another can take over. */
     if (revision.machine_class && !class_is_present(service, revision.machine_class))
         revisions_set_class(db, revision.id, revision.machine_class = NULL);
     const GArray *ids = submissions_between(db, problem, contest ? contest->start_us : 0,
@@ -65,7 +65,7 @@ static struct task judge_again(struct db *db, const struct rejudge_request *requ
 {
     struct submission submission = submissions_get(db, id);
     int64_t revision = revisions_get(db, judgings_get(db, submission.judging).revision).current;
-    /* One that still waits for its first result keeps its place among the live ones. */
+    /* A submission that has no result yet keeps the priority of a new one. */
     struct judging judging = judging_new(id, revision,
                                          request->leaders        ? JUDGING_FINAL
                                          : submission.result < 0 ? JUDGING_LIVE

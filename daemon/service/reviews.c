@@ -5,7 +5,7 @@
 #include "daemon/store/flags.h"
 #include "daemon/store/runs.h"
 
-/* Refuses a flag that takes no decision. */
+/* Reads a flag, and fails the transaction unless it is open. */
 static struct flag_record open_flag(struct db *db, int64_t id)
 {
     struct flag_record flag = flags_get(db, id);

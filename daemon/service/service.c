@@ -4,7 +4,7 @@
 
 #include <sys/statvfs.h>
 
-/* What is left for the results of submissions that are already acknowledged. */
+/* New work is refused below this much free space, which is kept for the results of accepted submissions. */
 #define DISK_RESERVE_BYTES MIB
 
 struct service *service_open(const struct config *config, struct judge *judge, struct broker *broker,

@@ -1,24 +1,29 @@
-/* The running daemon. Every request that changes anything goes through a function here.
+/* The running daemon. Every request that changes anything goes through a function here, or in fleet.h.
  *
  * Threads:
  *
- *   main          waits for signals, and now and then removes blobs that nothing refers to
- *   http          does all network input and output, and never blocks
- *   handlers      a pool that runs the requests; a request that waits for a submission holds none of them
- *   builder       one for each service core; compiles in the sandbox (executors.c)
+ *   main          waits for a signal or the launcher's death, and now and then removes unused blobs
+ *   http          does the HTTP server's network input and output, checks tokens and collects bodies
+ *   handlers      two pools that run the requests, one of them for bodies that went to a file. A request that
+ *                 waits for a submission holds no thread. Handlers also use the sandbox, to unpack packages,
+ *                 build checkers and test toolchains.
+ *   builder       compiles in the sandbox. There is one for each service core, or [daemon] compilers of them,
+ *                 and none if there is no measuring core (executors.c).
  *   measurer      one for each measuring core; makes runs, and commits them (executors.c)
- *   dispatcher    with a broker: leases tasks to workers (fleet.c)
- *   callbacks     finds the callbacks that are due, and has a pool send them (callback_sender.c)
+ *   dispatcher    with a broker: leases tasks to workers (fleet.c). libnats has threads of its own as well.
+ *   callbacks     with [callbacks] allow: finds those that are due, and a pool sends them (callback_sender.c)
  *
  * Locks, in the order in which they are taken. A thread that holds one takes only later ones:
  *
  *   1. a database transaction: the write lock, or one of the reading connections (db.h)
  *   2. the ranking cache's, the fleet's or the callback sender's
- *   3. the queue's, the state cache's, the store's or the judge's; nothing is taken while one of these is
- * held
+ *   3. the queue's, the state cache's, the store's, the judge's, or the database's for a shared commit
  *
- * Compiling and running never happen inside a transaction or under a lock. The one exception is
- * judge_lock_key, which makes a thread wait for another that is doing the same build or download. */
+ * A thread holds at most one lock of each level, and none while it compiles or runs a program. Keys from
+ * judge_lock_key are apart from this order: one is held throughout a build or a self-test, so that other
+ * threads wait for it and do not repeat it. Take a key only while holding none of the locks above.
+ *
+ * A worker process has other threads; see daemon/worker/worker.c. */
 #pragma once
 
 #include "daemon/rank/review.h"
@@ -78,8 +83,8 @@ struct queue_status service_queue_status(struct service *service, const struct j
 /* Stores the problem's next revision, once its checker is known to build. */
 bool service_put_problem(struct service *service, const char *id, const struct problem *problem,
                          struct problem_change *ret_change, GError **error);
-/* Returns the id once the submission is on the disk, or -1. `own_problem` is for one that names no problem.
- */
+/* Returns the id once the submission is on the disk, or -1. `own_problem` is for a Judge0 submission, which
+ * brings its own test and names no problem. */
 int64_t service_submit(struct service *service, const struct submission *submission,
                        const struct program *program, const struct problem *own_problem, GError **error);
 

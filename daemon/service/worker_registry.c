@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-/* One stray reading is noise; this many in a row are drift. */
+/* A reading is the cycles of one run of the reference program. A worker is drifting once DRIFT_READINGS in a
+ * row are too far from its class's. */
 enum { DRIFT_READINGS = 3, WORKERS_MAX = 10000 };
 
 #define for_each_worker(worker, registry)                                             \
@@ -92,7 +93,8 @@ static struct readings summarise_readings(const struct worker_record *worker)
                              count >= DRIFT_READINGS ? robust_deviation(sorted, count) / typical : NAN};
 }
 
-/* The middle one of the class's workers. Of two, the faster is believed, since faults slow a machine down. */
+/* The median of the typical readings of the class's workers. Of two in the middle the lower is taken, because
+ * a fault makes a machine slower. */
 static double class_reading(const struct worker_registry *registry, const struct worker_record *worker)
 {
     g_autofree double *typical = g_new(double, g_hash_table_size(registry->workers));
@@ -109,12 +111,12 @@ static void take_reading(struct worker_registry *registry, struct worker_record 
 {
     worker->readings[worker->reading_count++ % REFERENCE_READINGS] = cycles;
     double usual = class_reading(registry, worker);
-    int64_t astray = 0;
+    int64_t outliers = 0;
     for (int64_t i = MAX(worker->reading_count - DRIFT_READINGS, 0); i < worker->reading_count; i++)
-        astray += fabs(worker->readings[i % REFERENCE_READINGS] / usual - 1) * 100 >
-                  (double)registry->config->drift_percent;
+        outliers += fabs(worker->readings[i % REFERENCE_READINGS] / usual - 1) * 100 >
+                    (double)registry->config->drift_percent;
     worker->drift = cycles / usual - 1;
-    if (astray == (worker->drifting ? 0 : DRIFT_READINGS)) {
+    if (outliers == (worker->drifting ? 0 : DRIFT_READINGS)) {
         worker->drifting = !worker->drifting;
         log_event(worker->drifting ? "worker_drifting" : "worker_recovered", "{ss sf}", "worker",
                   worker->name, "drift", worker->drift);

@@ -8,7 +8,7 @@ EMBED_TEXT(migration_1, "schema/001_initial.sql");
 enum { READERS = 4, BATCH_MAX = 128, APPLICATION_ID = 0x436a6467 };
 
 /* A writer that is waiting for its commit. */
-struct member {
+struct pending_write {
     GError *error;
     bool done;
 };
@@ -180,7 +180,8 @@ struct db *db_write(struct database *database)
     return db;
 }
 
-/* A loop that was left early leaves its statement active, which would hold the snapshot. */
+/* A loop over rows that was left early leaves its statement active, which would keep the transaction's
+ * snapshot open. */
 static void reset_statements(struct db *db)
 {
     for (sqlite3_stmt *statement = NULL; (statement = sqlite3_next_stmt(db->handle, statement));)
@@ -188,7 +189,8 @@ static void reset_statements(struct db *db)
             sqlite3_reset(statement);
 }
 
-/* Gives every waiting writer the outcome of the transaction, which is the writer's error. */
+/* Tells every writer in the batch how the transaction ended. If it failed, each gets the writing connection's
+ * error. */
 static void finish_batch(struct database *database)
 {
     struct db *db = database->writer;
@@ -196,10 +198,10 @@ static void finish_batch(struct database *database)
         sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
     g_mutex_lock(&database->batch_lock);
     for (guint i = 0; i < database->batch->len; i++) {
-        struct member *member = database->batch->pdata[i];
-        if (db->error && !member->error)
-            member->error = g_error_copy(db->error);
-        member->done = true;
+        struct pending_write *pending = database->batch->pdata[i];
+        if (db->error && !pending->error)
+            pending->error = g_error_copy(db->error);
+        pending->done = true;
     }
     g_ptr_array_set_size(database->batch, 0);
     g_cond_broadcast(&database->committed);
@@ -207,16 +209,17 @@ static void finish_batch(struct database *database)
     g_clear_error(&db->error);
 }
 
-/* A refusal waits for the commit too, since it may rest on what an earlier member wrote. */
+/* Ends one writer's part of the shared transaction. The last writer to arrive commits for all. A writer that
+ * failed waits for the commit too, because its error may rest on what an earlier one wrote. */
 static bool end_write(struct db *db, GError **error)
 {
     struct database *database = db->database;
-    struct member member = {g_steal_pointer(&db->error), false};
-    g_ptr_array_add(database->batch, &member);
+    struct pending_write pending = {g_steal_pointer(&db->error), false};
+    g_ptr_array_add(database->batch, &pending);
     /* After some errors SQLite has rolled everything back by itself. */
-    if (member.error && sqlite3_get_autocommit(db->handle))
-        db->error = g_error_copy(member.error);
-    if (member.error)
+    if (pending.error && sqlite3_get_autocommit(db->handle))
+        db->error = g_error_copy(pending.error);
+    if (pending.error)
         db_run(db, "ROLLBACK TO member");
     db_run(db, "RELEASE member");
     if (db->error || g_atomic_int_get(&database->arriving) == 0 || database->batch->len == BATCH_MAX) {
@@ -226,12 +229,12 @@ static bool end_write(struct db *db, GError **error)
     g_mutex_unlock(&database->lock);
 
     g_mutex_lock(&database->batch_lock);
-    while (!member.done)
+    while (!pending.done)
         g_cond_wait(&database->committed, &database->batch_lock);
     g_mutex_unlock(&database->batch_lock);
-    if (member.error)
-        g_propagate_error(error, member.error);
-    return !member.error;
+    if (pending.error)
+        g_propagate_error(error, pending.error);
+    return !pending.error;
 }
 
 bool db_end(struct db *db, GError **error)

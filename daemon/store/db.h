@@ -103,7 +103,7 @@ const char *db_keep_text(struct db *db, const char *text);
 
 /* Reads each remaining row into an array of records of `size` bytes. */
 GArray *row_collect(struct row row, size_t size, void (*read)(struct row *row, void *ret_record));
-/* A reader for that, of rows that hold one int64_t. */
+/* A `read` function for row_collect, for rows that hold one int64_t. */
 void row_read_id(struct row *row, void *ret_id);
 
 int64_t row_finish(struct row row);

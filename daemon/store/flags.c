@@ -66,7 +66,8 @@ int64_t flags_count_open(struct db *db)
 
 GArray *flags_list(struct db *db, const struct flag_filter *filter, const struct page *page)
 {
-    /* A plus sign keeps SQLite from choosing the index of the wider filter. */
+    /* A unary plus keeps SQLite from using that column's index, so that it uses the more selective one on
+     * submission. */
     bool narrow = filter->submission >= 0;
     g_autofree char *sql =
         g_strconcat(SELECT_FLAGS "WHERE id > ?1 ", narrow ? "AND submission = ?3 " : "",

@@ -6,7 +6,7 @@
     "ifnull(p.revision, r.id), p.version "
 #define SELECT_CURRENT COLUMNS "FROM problems p JOIN revisions r ON r.id = p.revision "
 
-/* Without the name, which has no bearing on results. */
+/* The problem's canonical JSON. The name is left out, because it has no bearing on results. */
 static char *definition_of(const struct problem *problem)
 {
     json_auto_t *definition = json_copy(problem->json);

@@ -129,7 +129,7 @@ static void load(struct ranking_cache *cache, const struct problem_entries *know
     }
 }
 
-/* The old entries, but for those of the `changed` contestants, and the fresh ones. */
+/* Merges the old entries with the fresh ones, and drops the old entries of the `changed` contestants. */
 static GArray *merge(const GArray *old, GHashTable *changed, GArray *fresh, size_t contestant_count)
 {
     g_autofree bool *dropped = g_new0(bool, contestant_count + 1);

@@ -1,11 +1,11 @@
-/* The rows of rejudges. Each groups the judgings that one order of an admin made. */
+/* The rows of rejudges. Each groups the judgings that one request of an admin made. */
 #pragma once
 
 #include "daemon/store/store.h"
 
 struct rejudge {
     int64_t id;
-    const char *scope; /* the order as it was given, as JSON */
+    const char *scope; /* the request as it was given, as JSON */
     const char *by;
     int64_t created_us;
     int64_t total, unfinished; /* submissions */

@@ -13,7 +13,7 @@ struct store {
     char *callback_secret; /* signs callbacks, unless the configuration has one */
     struct ranking_cache *rankings;
 
-    GMutex lock;          /* over the rest */
+    GMutex lock;          /* guards the members below */
     GHashTable *tokens;   /* those not revoked, by hash */
     GHashTable *problems; /* recently used revisions, by the hash of their definition */
 };

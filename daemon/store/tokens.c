@@ -31,7 +31,8 @@ bool tokens_reload(struct store *store, GError **error)
 
 bool tokens_find(struct store *store, const char *secret, struct token *ret_token)
 {
-    /* How long the look-up takes tells only of the hash, which does not lead to the secret. */
+    /* The look-up need not take constant time. Its timing reveals only the hash, which does not lead to the
+     * secret. */
     struct hash hash = hash_text(secret);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
     const struct token *token = g_hash_table_lookup(store->tokens, hash.hex);

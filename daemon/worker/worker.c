@@ -18,10 +18,10 @@ struct worker {
     int slots;
     atomic_bool refused;
     atomic_int threads_at_work;
-    /* One request for a job at a time, so that jobs go round the workers. */
+    /* Only one thread asks the broker at a time, so that jobs are spread over the workers. */
     GMutex fetching;
 
-    GMutex lock;                         /* over the rest */
+    GMutex lock;                         /* guards the members below */
     struct worker_assignment assignment; /* the coordinator's last reply; zeroed while it cannot be reached */
     GPtrArray *held;
     int64_t reference_cycles, reference_serial;
@@ -58,7 +58,8 @@ static struct outcome *run_job(struct worker *worker, struct client *client, str
     job->attempts = job->problem ? attempts_from_json(attempts, job->problem, &error) : NULL;
     if (error)
         return outcome_of_fault(job, error);
-    /* A context that is free anyway does the building too. */
+    /* If a measuring core is free, its context both builds and runs. Otherwise this thread builds first, and
+     * then waits for a core. */
     struct core_context *context = g_async_queue_try_pop(worker->contexts);
     struct outcome *outcome = context ? NULL : job_build(builder, job);
     if (outcome)
@@ -69,7 +70,8 @@ static struct outcome *run_job(struct worker *worker, struct client *client, str
     return outcome;
 }
 
-/* A coordinator that is restarting still takes the result, so it is worth waiting for. */
+/* Posts the outcome. It retries while the coordinator is unreachable, because a restarted one still accepts
+ * the result. */
 static bool commit(struct worker *worker, struct client *client, int64_t ticket,
                    const struct outcome *outcome, GError **error)
 {
@@ -85,7 +87,8 @@ static bool commit(struct worker *worker, struct client *client, int64_t ticket,
     }
 }
 
-/* Returns whether the message is done with. */
+/* Claims and runs the ticket's job. Returns true if the message can be acknowledged, and false if it should
+ * go to another worker. */
 static bool do_job(struct worker *worker, struct client *client, struct core_context *builder, int64_t ticket)
 {
     g_autoptr(GError) error = NULL;

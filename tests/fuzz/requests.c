@@ -23,10 +23,10 @@ static void read_body(json_t *json)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct dialect *const dialects[] = {&v1_dialect, &judge0_dialect, NULL};
+    static const struct route_table *const tables[] = {&v1_routes, &judge0_routes, NULL};
     g_autofree char *text = g_strndup((const char *)data, size);
     struct request request = {0};
-    route_find(dialects, "GET", text, &request, &(struct match){0}, NULL);
+    route_find(tables, "GET", text, &request, &(struct match){0}, NULL);
     g_free(request.id);
     time_parse(text);
     judge0_check_fields(text, NULL);

@@ -10,7 +10,7 @@ static void add(struct queue *queue, int64_t judging, const char *contestant, en
 static int64_t take(struct queue *queue)
 {
     struct task task;
-    if (!queue_take(queue, &(struct taker){STAGE_UNBUILT | STAGE_BUILT}, &task))
+    if (!queue_take(queue, &(struct task_filter){STAGE_UNBUILT | STAGE_BUILT}, &task))
         return -1;
     queue_release(queue, task.judging, &(struct task){.judging = -1}, STAGE_BUILT);
     return task.judging;

@@ -1,4 +1,5 @@
-/* What the files that read a package share. Each reader adds its part to `problem`, the API's JSON. */
+/* The state that is shared while a package is read. Each read_ function adds its part to `problem`, which is
+ * in the API's JSON format. */
 #pragma once
 
 #include "daemon/package/package.h"
@@ -6,7 +7,7 @@
 
 enum package_format { FORMAT_PLAIN, FORMAT_LEGACY, FORMAT_2025 };
 
-struct reading {
+struct package_reader {
     const struct config *config;
     struct tree *tree;
     enum package_format format;
@@ -17,24 +18,24 @@ struct reading {
     double time_multiplier, time_resolution_s;
 };
 
-bool read_metadata(struct reading *reading, GError **error);
-bool read_tests(struct reading *reading, GError **error);
-bool read_checker(struct reading *reading, GError **error);
-bool read_included_files(struct reading *reading, GError **error);
-GPtrArray *read_examples(struct reading *reading, GError **error);
+bool read_metadata(struct package_reader *reader, GError **error);
+bool read_tests(struct package_reader *reader, GError **error);
+bool read_checker(struct package_reader *reader, GError **error);
+bool read_included_files(struct package_reader *reader, GError **error);
+GPtrArray *read_examples(struct package_reader *reader, GError **error);
 
 /* An empty object if the file is not there. Constants are replaced once the metadata has been read. */
-json_t *read_yaml(const struct reading *reading, const char *path, GError **error);
+json_t *read_yaml(const struct package_reader *reader, const char *path, GError **error);
 /* Returns the text with the package's constants in place of their names, and frees the original. */
-char *replace_constants(const struct reading *reading, char *text);
+char *replace_constants(const struct package_reader *reader, char *text);
 /* Our id for one of the format's language codes. */
 const char *language_of_code(const char *code);
 
 /* The programs in a folder: its files, and its subfolders with a final slash. */
-GPtrArray *list_programs(const struct reading *reading, const char *folder);
+GPtrArray *list_programs(const struct package_reader *reader, const char *folder);
 /* Fills in the example's files, and its language and main file unless they are set. Where the language
  * cannot be told, it is skipped. */
-bool read_program(struct reading *reading, const char *path, struct example *program, GError **error);
+bool read_program(struct package_reader *reader, const char *path, struct example *program, GError **error);
 void example_free(struct example *example);
 typedef struct example Example;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Example, example_free)
