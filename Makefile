@@ -30,11 +30,11 @@ help: ## List the targets
 
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -c -o $@ $<
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/box/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(BOX_SANITIZE) -MMD -c -o $@ $<
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(BOX_SANITIZE) -MMD -MP -c -o $@ $<
 
 $(LIBRARY): $(call objects,$(CORE_SOURCES) $(API_SOURCES),obj)
 	rm -f $@ && $(AR) qcs $@ $^

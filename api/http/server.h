@@ -1,4 +1,4 @@
-/* The HTTP server. One thread does all the network's work and never blocks; handlers run on a pool while
+/* The HTTP server. One thread does all the network's work; handlers run on a pool while
  * their connection is suspended. A request that waits for a submission holds no thread. */
 #pragma once
 

@@ -175,10 +175,9 @@ static GBytes *ref_bytes(GBytes *bytes)
 static GBytes *large_field(const struct subject *subject, const char *name)
 {
     struct db *db = subject->db;
-    if (g_str_equal(name, "stdout") || g_str_equal(name, "stderr")) {
-        struct run_streams streams = runs_streams(db, subject->streams_run, INT32_MAX);
-        return ref_bytes(g_str_equal(name, "stdout") ? streams.output : streams.errors);
-    }
+    if (g_str_equal(name, "stdout") || g_str_equal(name, "stderr"))
+        return ref_bytes(runs_stream(db, subject->streams_run,
+                                     g_str_equal(name, "stdout") ? STREAM_OUTPUT : STREAM_ERRORS, INT32_MAX));
     if (g_str_equal(name, "compile_output"))
         return ref_bytes(judgings_compile_output(db, subject->judging.id));
     if (g_str_equal(name, "source_code")) {
@@ -196,6 +195,7 @@ static GBytes *large_field(const struct subject *subject, const char *name)
 json_t *judge0_describe(struct service *service, struct db *db, const struct submission *submission,
                         const struct view *view)
 {
+    guint mark = db_mark(db);
     struct subject subject = {service, db, submission, judgings_get(db, submission->judging)};
     g_autoptr(GArray) runs = run_array_new();
     struct run each;
@@ -216,6 +216,7 @@ json_t *judge0_describe(struct service *service, struct db *db, const struct sub
                                 value ? json_incref(value)
                                       : stream(large_field(&subject, *name), view->base64));
     }
+    db_release(db, mark);
     return shown;
 }
 

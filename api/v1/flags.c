@@ -101,12 +101,11 @@ json_t *post_submission_review(struct request *request, GError **error)
 
 static json_t *render_case(const struct review_case *item)
 {
-    return json_object_of({"submission", json_integer(item->submission)},
-                          {"problem", json_text(item->problem)}, {"contestant", json_text(item->contestant)},
-                          {"verdict", json_choice(item->verdict, verdict_names)},
-                          {"flags", choice_set_to_json(item->open_flags, flag_kind_names)},
-                          {"rank", json_integer_or_null(item->rank)},
-                          {"could_change_rank", json_boolean(item->could_change_rank)});
+    return json_object_of(
+        {"submission", json_integer(item->submission)}, {"problem", json_text(item->problem)},
+        {"contestant", json_text(item->contestant)}, {"verdict", json_choice(item->verdict, verdict_names)},
+        {"flags", render_flag_kinds(item->open_flags)}, {"rank", json_integer_or_null(item->rank)},
+        {"could_change_rank", json_boolean(item->could_change_rank)});
 }
 
 json_t *get_review_queue(struct request *request, GError **error)

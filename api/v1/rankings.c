@@ -3,6 +3,7 @@
 #include "daemon/service/rankings.h"
 
 #include "api/v1/handlers.h"
+#include "api/v1/render.h"
 #include "daemon/store/judgings.h"
 
 enum { ENTRIES_MAX = 1000000 };
@@ -69,13 +70,11 @@ static void list_add(const struct list_writer *writer, json_t *entry)
     json_decref(entry);
 }
 
-/* Ends the transaction, and answers with the entries. In JSON they become one member of `whole`, which this
- * frees. */
-static json_t *list_reply(struct request *request, struct db *db, const struct list_writer *writer,
-                          json_t *whole, GError **error)
+/* Answers with the entries, which in JSON become one more of the `members`. NULL members stand for an error.
+ */
+static json_t *list_reply(struct request *request, const struct list_writer *writer, const json_t *members)
 {
     g_autoptr(GString) text = writer->text;
-    json_auto_t *members = db_end_with(db, whole, error);
     if (!members)
         return NULL;
     if (writer->format == FORMAT_CSV)
@@ -143,8 +142,7 @@ static json_t *render_placing(struct db *db, const struct ranking *ranking, size
         {"submission", json_integer(submission.id)}, {"cycles", json_integer_or_null(score->cycles)},
         {"low", json_integer(score->interval.low)}, {"high", json_integer(score->interval.high)},
         {"task_clock_ns", json_integer_or_null(score->task_clock_ns)},
-        {"avg_ghz", json_real_or_null(score->avg_ghz)},
-        {"flags", choice_set_to_json(judging.open_flags, flag_kind_names)},
+        {"avg_ghz", json_real_or_null(score->avg_ghz)}, {"flags", render_flag_kinds(judging.open_flags)},
         {"cycles_source", json_choice(judging.cycles_source, cycles_source_names)},
         {"value", json_integer(score->value)}, {"tied", json_boolean(ranking_is_tied(ranking, index))},
         {"language", json_text(submission.language)},
@@ -167,7 +165,9 @@ static size_t add_placings(struct db *db, const struct ranking_view *view, const
     for (int64_t taken = 0; at < end && taken < page->limit && db_ok(db); at++) {
         if (query->contestant && placing_at(ranking, at)->contestant != view->contestant)
             continue;
+        guint mark = db_mark(db);
         list_add(writer, render_placing(db, ranking, at));
+        db_release(db, mark);
         taken++;
     }
     return at < end ? at : total;
@@ -190,20 +190,20 @@ json_t *get_ranking(struct request *request, GError **error)
         return db_end_with(db, NULL, error);
     list_begin(&writer);
     size_t next = add_placings(db, &view, &query, &page, &writer);
-    return list_reply(request, db, &writer,
-                      with_position(render_basis(&view.revision, view.ranking), view.frozen_us,
-                                    view.ranking->placings->len, next),
-                      error);
+    json_auto_t *whole = db_end_with(db, render_basis(&view.revision, view.ranking), error);
+    return list_reply(request, &writer,
+                      with_position(whole, view.frozen_us, view.ranking->placings->len, next));
 }
 
-static json_t *render_standing(const struct standing *standing, const struct standings_view *view)
+static json_t *render_standing(const struct standing *standing, const struct standings_view *view,
+                               const char *const *ids)
 {
     json_t *problems = json_object();
     for (guint i = 0; i < view->rankings->len; i++) {
         const struct ranking *ranking = view->rankings->pdata[i];
         const struct placing *placing = ranking_find(ranking, standing->contestant);
         if (placing)
-            json_object_set_new(problems, view->contest.problems[i],
+            json_object_set_new(problems, ids[i],
                                 json_object_of({"points", json_real(ranking_points(ranking, placing))},
                                                {"rank", json_integer(placing->rank)},
                                                {"submission", json_integer(placing->submission)},
@@ -227,22 +227,27 @@ json_t *get_standings(struct request *request, GError **error)
     g_auto(StandingsView) view = rankings_of_contest(request->service->store, db, &query);
     if (!view.standings)
         return db_end_with(db, NULL, error);
-    writer.problems = view.contest.problems;
-    list_begin(&writer);
-    size_t at = (size_t)page_position(db, &page, 0), total = view.standings->len;
-    for (int64_t taken = 0; at < total && taken < page.limit; at++) {
-        const struct standing *standing = &g_array_index(view.standings, struct standing, at);
-        if (query.contestant && standing->contestant != view.contestant)
-            continue;
-        list_add(&writer, render_standing(standing, &view));
-        taken++;
-    }
     json_t *bases = json_array();
     for (guint i = 0; i < view.rankings->len; i++) {
         struct revision revision = revisions_current(db, view.contest.problems[i]);
         json_array_append_new(bases, render_basis(&revision, view.rankings->pdata[i]));
     }
-    json_t *whole = json_pack("{ss so}", "contest", query.contest, "problems", bases);
-    return list_reply(request, db, &writer,
-                      with_position(whole, view.frozen_us, total, query.contestant ? total : at), error);
+    size_t at = (size_t)page_position(db, &page, 0), total = view.standings->len;
+    g_auto(GStrv) ids = g_strdupv((char **)view.contest.problems);
+    json_auto_t *whole =
+        db_end_with(db, json_pack("{ss so}", "contest", query.contest, "problems", bases), error);
+    if (!whole)
+        return NULL;
+    /* The entries need no database, so a long export does not keep one of its few connections. */
+    writer.problems = (const char *const *)ids;
+    list_begin(&writer);
+    for (int64_t taken = 0; at < total && taken < page.limit; at++) {
+        const struct standing *standing = &g_array_index(view.standings, struct standing, at);
+        if (query.contestant && standing->contestant != view.contestant)
+            continue;
+        list_add(&writer, render_standing(standing, &view, writer.problems));
+        taken++;
+    }
+    return list_reply(request, &writer,
+                      with_position(whole, view.frozen_us, total, query.contestant ? total : at));
 }

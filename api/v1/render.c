@@ -56,21 +56,44 @@ json_t *render_decision(const struct review *review)
                           {"by", json_text(review->by)}, {"at", json_time(review->created_us)});
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+json_t *render_flag_kinds(unsigned kinds)
+{
+    const char *names[FLAG_KIND_COUNT + 1] = {0};
+    size_t count = 0;
+    for (enum flag_kind kind = 0; kind < FLAG_KIND_COUNT; kind++)
+        if (kinds & (1U << kind))
+            names[count++] = flag_kind_names[kind];
+    qsort(names, count, sizeof *names, by_text);
+    return json_texts((char *const *)names);
+}
+
+static json_t *render_stream(struct db *db, int64_t run, enum stream stream)
+{
+    guint mark = db_mark(db);
+    GBytes *bytes = runs_stream(db, run, stream, STREAMS_SHOWN_BYTES);
+    json_t *text = bytes ? json_bytes(bytes) : json_null();
+    db_release(db, mark);
+    return text;
+}
+
 static json_t *render_run(struct db *db, int64_t judging, const struct run *run, const struct test *test)
 {
-    struct run_streams streams = runs_streams(db, run->id, STREAMS_SHOWN_BYTES);
     json_t *json =
         json_object_of({"id", json_integer(run->id)}, {"test", json_text(test->name)},
                        {"sample", json_boolean(test->sample)}, {"scored", json_boolean(run->scored)},
                        {"ruling", json_choice(run->ruling, ruling_names)});
     json_object_update_new(json, run_columns_to_json(run));
     json_object_del(json, "ended_us");
-    json_object_update_new(
-        json,
-        json_object_of({"ended_at", json_time(run->ended_us)},
-                       {"flags", choice_set_to_json(flags_of_run(db, judging, run->id), flag_kind_names)},
-                       {"output", streams.output ? json_bytes(streams.output) : json_null()},
-                       {"errors", streams.errors ? json_bytes(streams.errors) : json_null()}));
+    json_object_update_new(json,
+                           json_object_of({"ended_at", json_time(run->ended_us)},
+                                          {"flags", render_flag_kinds(flags_of_run(db, judging, run->id))},
+                                          {"output", render_stream(db, run->id, STREAM_OUTPUT)},
+                                          {"errors", render_stream(db, run->id, STREAM_ERRORS)}));
     return json;
 }
 

@@ -57,7 +57,7 @@ static json_t *render_summary(struct service *service, struct db *db, const stru
         {"id", json_integer(submission->id)}, {"problem", json_text(submission->problem)},
         {"contestant", json_text(submission->contestant)}, {"language", json_text(submission->language)},
         {"status", json_choice(shown_status(&judging, &queue), status_names)},
-        {"flags", choice_set_to_json(judging.open_flags, flag_kind_names)},
+        {"flags", render_flag_kinds(judging.open_flags)},
         {"disqualified", json_boolean(submission->disqualified)},
         {"created_at", json_time(submission->created_us)},
         {"stale", json_boolean(revision.id != revision.current)},

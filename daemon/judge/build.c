@@ -53,6 +53,7 @@ static bool gather_sources(const struct judge *judge, struct build *build, const
                            GError **error)
 {
     build->program_hash = program_hash(program);
+    build->source_hash = program_source_hash(program);
     build->workspace.main = g_strdup(program->main ? program->main : build->workspace.language->source);
     g_ptr_array_add(build->workspace.sources, g_strdup(build->workspace.main));
     if (program->source) {
@@ -301,7 +302,7 @@ struct build *build_of_executable(int fd, GError **error)
 
 bool build_identity(const struct build *build, struct hash *ret_hash, GError **error)
 {
-    *ret_hash = build->program_hash;
+    *ret_hash = build->source_hash;
     return build->failure || !build->workspace.language->artifact ||
            hash_file(build->artifact, ret_hash, error);
 }

@@ -71,17 +71,27 @@ json_t *program_files_to_json(const struct program *program)
     return files;
 }
 
-struct hash program_hash(const struct program *program)
+struct hash program_source_hash(const struct program *program)
 {
-    struct hash source = {""};
+    g_autoptr(GString) parts = g_string_new(NULL);
     if (program->source) {
         size_t size = 0;
         const char *text = g_bytes_get_data(program->source, &size);
         size_t bom = text_bom_size(text, size);
-        source = hash_bytes(text + bom, size - bom);
+        g_string_append(parts, hash_bytes(text + bom, size - bom).hex);
     }
-    json_auto_t *parts = json_pack("[oosoo]", json_text(program->language), json_text(program->main),
-                                   source.hex, program_files_to_json(program), json_texts(program->flags));
+    for (guint i = 0; i < program->files->len; i++) {
+        const struct program_file *file = &g_array_index(program->files, struct program_file, i);
+        g_string_append_printf(parts, "\n%s %s %d", file->name, file->content.hex,
+                               !g_strcmp0(file->name, program->main));
+    }
+    return hash_text(parts->str);
+}
+
+struct hash program_hash(const struct program *program)
+{
+    json_auto_t *parts = json_pack("[ooso]", json_text(program->language), json_text(program->main),
+                                   program_source_hash(program).hex, json_texts(program->flags));
     g_autofree char *text = json_compact(parts);
     return hash_text(text);
 }

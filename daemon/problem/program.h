@@ -35,7 +35,10 @@ void program_unref(struct program *program);
 typedef struct program Program;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_unref)
 
-/* Covers every member. A byte order mark before the source does not count. */
+/* Covers the source and the files; a byte order mark before the source does not count. The database keeps
+ * these hashes to recognise a program that is sent again, so the formula must not change. */
+struct hash program_source_hash(const struct program *program);
+/* Covers every member. */
 struct hash program_hash(const struct program *program);
 /* The files as blob hashes by name. */
 json_t *program_files_to_json(const struct program *program);

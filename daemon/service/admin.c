@@ -51,7 +51,7 @@ bool service_revoke_token(struct service *service, int64_t id, struct token *ret
 bool service_delete_submission(struct service *service, int64_t id, GError **error)
 {
     struct db *db = db_write(service->store->database);
-    if (!submissions_is_done(db, id))
+    if (!submissions_is_done(db, submissions_get(db, id).id))
         db_fail(db, ERROR_MALFORMED, "submission cannot be deleted because it is not finished");
     submissions_delete(db, id);
     return db_end(db, error);

@@ -84,8 +84,6 @@ void pipeline_summarise_flags(struct db *db, int64_t judging)
 static void supersede(struct db *db, int64_t id)
 {
     struct judging old = judgings_get(db, id);
-    if (old.status >= STATUS_DONE)
-        return;
     old.status = STATUS_SUPERSEDED;
     judgings_update(db, &old, NULL);
     close_flags(db, id);
@@ -93,9 +91,8 @@ static void supersede(struct db *db, int64_t id)
 
 struct task pipeline_add(struct db *db, const struct judging *judging)
 {
-    int64_t current = submissions_get(db, judging->submission).judging;
-    if (current >= 0)
-        supersede(db, current);
+    if (!submissions_is_done(db, judging->submission))
+        supersede(db, submissions_get(db, judging->submission).judging);
     int64_t id = judgings_insert(db, judging);
     submissions_set_judging(db, judging->submission, id);
     return task_of(db, id);

@@ -24,7 +24,7 @@ static void choose_from_problem(struct service *service, struct db *db, const ch
         revisions_set_class(db, revision.id, revision.machine_class = NULL);
     const GArray *ids = submissions_between(db, problem, contest ? contest->start_us : 0,
                                             contest ? contest->end_us : INT64_MAX);
-    for (guint i = 0; i < ids->len; i++) {
+    for (guint i = 0, mark = db_mark(db); i < ids->len; i++, db_release(db, mark)) {
         int64_t id = g_array_index(ids, int64_t, i);
         struct judging judging =
             stale_only ? judgings_get(db, submissions_get(db, id).judging) : (struct judging){0};
@@ -64,7 +64,8 @@ static struct task judge_again(struct db *db, const struct rejudge_request *requ
                                int64_t id)
 {
     struct submission submission = submissions_get(db, id);
-    int64_t revision = revisions_get(db, judgings_get(db, submission.judging).revision).current;
+    int64_t revision = submission.problem ? revisions_current(db, submission.problem).id
+                                          : judgings_get(db, submission.judging).revision;
     /* A submission that has no result yet keeps the priority of a new one. */
     struct judging judging = judging_new(id, revision,
                                          request->leaders        ? JUDGING_FINAL
@@ -86,7 +87,7 @@ int64_t service_rejudge(struct service *service, const struct rejudge_request *r
     if (!request->leaders)
         choose(service, db, request, chosen);
     int64_t id = rejudges_insert(db, request->scope, request->by);
-    for (guint i = 0; i < chosen->len; i++) {
+    for (guint i = 0, mark = db_mark(db); i < chosen->len; i++, db_release(db, mark)) {
         struct task task = judge_again(db, request, id, g_array_index(chosen, int64_t, i));
         g_array_append_val(tasks, task);
     }

@@ -8,10 +8,11 @@ struct db {
     sqlite3 *handle;
     GHashTable *statements; /* by their SQL */
     GError *error;
-    /* What the current transaction has read. */
-    GStringChunk *texts;
-    GPtrArray *bytes, *arrays;
+    GArray *owned; /* what the current transaction has read, in that order */
 };
 
 /* Records SQLite's last error, unless there is one already. */
 void db_fail_sqlite(struct db *db);
+
+/* Makes the list that `owned` starts as. */
+GArray *db_owned_new(void);

@@ -63,9 +63,7 @@ static struct db *connect_to(struct database *database, const char *path, int fl
 {
     struct db *db = g_new0(struct db, 1);
     db->database = database;
-    db->texts = g_string_chunk_new(4096);
-    db->bytes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    db->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    db->owned = db_owned_new();
     db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                            (GDestroyNotify)(void (*)(void))sqlite3_finalize);
     if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
@@ -80,9 +78,7 @@ static void disconnect(void *pointer)
     g_hash_table_unref(db->statements);
     sqlite3_close(db->handle);
     g_clear_error(&db->error);
-    g_string_chunk_free(db->texts);
-    g_ptr_array_unref(db->bytes);
-    g_ptr_array_unref(db->arrays);
+    g_array_unref(db->owned);
     g_free(db);
 }
 
@@ -240,9 +236,7 @@ static bool end_write(struct db *db, GError **error)
 bool db_end(struct db *db, GError **error)
 {
     reset_statements(db);
-    g_string_chunk_clear(db->texts);
-    g_ptr_array_set_size(db->bytes, 0);
-    g_ptr_array_set_size(db->arrays, 0);
+    db_release(db, 0);
     if (db == db->database->writer)
         return end_write(db, error);
     bool ok = take_error(db, error);

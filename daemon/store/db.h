@@ -26,6 +26,10 @@ struct db *db_read(struct database *database);
 struct db *db_write(struct database *database);
 bool db_end(struct db *db, GError **error);
 
+/* For long loops: db_release frees what the transaction has read since the mark. */
+guint db_mark(const struct db *db);
+void db_release(struct db *db, guint mark);
+
 bool db_ok(const struct db *db);
 void db_fail(struct db *db, enum error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* For a function that reports through a GError; NULL if the transaction has failed already. */

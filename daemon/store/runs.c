@@ -105,16 +105,12 @@ int64_t runs_test_index(struct db *db, int64_t id)
     return db_get_integer(db, "SELECT test_index FROM runs WHERE id = ?", id);
 }
 
-struct run_streams runs_streams(struct db *db, int64_t id, int64_t size_max)
+GBytes *runs_stream(struct db *db, int64_t id, enum stream stream, int64_t size_max)
 {
-    struct run_streams streams = {0};
-    struct row row = db_query(db,
-                              "SELECT ifnull(substr(output, 1, ?2), x''), ifnull(substr(errors, 1, ?2), x'') "
-                              "FROM run_streams WHERE run = ?1",
-                              id, size_max);
-    if (row_next(&row)) {
-        streams.output = row_bytes(&row);
-        streams.errors = row_bytes(&row);
-    }
-    return streams;
+    struct row row =
+        db_query(db,
+                 stream == STREAM_OUTPUT ? "SELECT substr(output, 1, ?2) FROM run_streams WHERE run = ?1"
+                                         : "SELECT substr(errors, 1, ?2) FROM run_streams WHERE run = ?1",
+                 id, size_max);
+    return row_next(&row) ? row_bytes(&row) : NULL;
 }

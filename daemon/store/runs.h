@@ -23,9 +23,7 @@ bool runs_next(struct row *row, struct run *ret_run);
 struct row runs_select_recent(struct db *db);
 int64_t runs_test_index(struct db *db, int64_t id);
 
-/* The start of what a run wrote. Both are NULL where nothing was kept. */
-struct run_streams {
-    GBytes *output, *errors;
-};
+enum stream { STREAM_OUTPUT, STREAM_ERRORS };
 
-struct run_streams runs_streams(struct db *db, int64_t id, int64_t size_max);
+/* The start of what a run wrote to a stream. NULL if it wrote nothing, or nothing was kept. */
+GBytes *runs_stream(struct db *db, int64_t id, enum stream stream, int64_t size_max);

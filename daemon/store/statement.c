@@ -68,9 +68,43 @@ const char *row_peek_text(struct row *row)
     return (const char *)sqlite3_column_text(row->statement, row->column++);
 }
 
+struct owned {
+    void *pointer;
+    GDestroyNotify destroy;
+};
+
+static void owned_clear(void *item)
+{
+    const struct owned *owned = item;
+    owned->destroy(owned->pointer);
+}
+
+GArray *db_owned_new(void)
+{
+    GArray *owned = g_array_new(false, false, sizeof(struct owned));
+    g_array_set_clear_func(owned, owned_clear);
+    return owned;
+}
+
+static void *own(struct db *db, void *pointer, GDestroyNotify destroy)
+{
+    g_array_append_vals(db->owned, &(struct owned){pointer, destroy}, 1);
+    return pointer;
+}
+
+guint db_mark(const struct db *db)
+{
+    return db->owned->len;
+}
+
+void db_release(struct db *db, guint mark)
+{
+    g_array_set_size(db->owned, mark);
+}
+
 const char *db_keep_text(struct db *db, const char *text)
 {
-    return text ? g_string_chunk_insert(db->texts, text) : NULL;
+    return text ? own(db, g_strdup(text), g_free) : NULL;
 }
 
 const char *row_text(struct row *row)
@@ -85,8 +119,7 @@ GBytes *row_bytes(struct row *row)
         return NULL;
     const void *content = sqlite3_column_blob(row->statement, column);
     GBytes *bytes = g_bytes_new(content, (size_t)sqlite3_column_bytes(row->statement, column));
-    g_ptr_array_add(row->db->bytes, bytes);
-    return bytes;
+    return own(row->db, bytes, (GDestroyNotify)g_bytes_unref);
 }
 
 int row_choice(struct row *row, const char *const *choices)
@@ -98,7 +131,7 @@ int row_choice(struct row *row, const char *const *choices)
 GArray *row_collect(struct row row, size_t size, void (*read)(struct row *row, void *ret_record))
 {
     GArray *records = g_array_new(false, true, (guint)size);
-    g_ptr_array_add(row.db->arrays, records);
+    own(row.db, records, (GDestroyNotify)g_array_unref);
     while (row_next(&row)) {
         g_array_set_size(records, records->len + 1);
         read(&row, records->data + size * (records->len - 1));

@@ -129,7 +129,7 @@ def test_standings_freeze_and_disqualification(daemon):
     front_end = daemon.role("submitter")
     frozen = front_end.get("/v1/contests/final/standings")
     assert frozen["frozen_at"] and names(frozen["entries"]) == ["b", "a"]
-    assert sorted(names(front_end.ranking(one))) == ["a", "b"]
+    assert sorted(names(front_end.ranking(one))) == ["a", "b", "before the start"]
     assert sorted(names(front_end.ranking(one, as_of=now(60), all="true"))) == ["a", "b"]
     assert abs(frozen["entries"][0]["points"] - 1 - fast["score"]["cycles"] / slow["score"]["cycles"]) < 1e-6
     assert names(daemon.get("/v1/contests/final/standings")["entries"]) == ["b", "late", "a"]

@@ -53,6 +53,9 @@ static void every_part_of_a_program_counts_and_crosses_the_wire(void **state)
 
 static void hashes_match_their_standards(void **state)
 {
+    g_autoptr(GBytes) empty = g_bytes_new("", 0);
+    g_autoptr(Program) program = program_new(&(struct program_spec){"python", .source = empty});
+    assert_true(g_str_equal(program_source_hash(program).hex, hash_text(HASH_OF_NOTHING).hex));
     assert_true(g_str_equal(hash_text("").hex, HASH_OF_NOTHING));
     /* Test case 2 of RFC 4231. */
     assert_true(g_str_equal(hash_hmac("Jefe", "what do ya want for nothing?").hex,
