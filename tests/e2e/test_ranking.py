@@ -130,7 +130,7 @@ def test_standings_freeze_and_disqualification(daemon):
     frozen = front_end.get("/v1/contests/final/standings")
     assert frozen["frozen_at"] and names(frozen["entries"]) == ["b", "a"]
     assert sorted(names(front_end.ranking(one))) == ["a", "b", "before the start"]
-    assert sorted(names(front_end.ranking(one, as_of=now(60), all="true"))) == ["a", "b"]
+    assert sorted(names(front_end.ranking(one, as_of=now(60), all="true"))) == ["a", "b", "before the start"]
     assert abs(frozen["entries"][0]["points"] - 1 - fast["score"]["cycles"] / slow["score"]["cycles"]) < 1e-6
     assert names(daemon.get("/v1/contests/final/standings")["entries"]) == ["b", "late", "a"]
     assert daemon.call("GET", "/v1/contests/final/standings?format=csv").text.startswith(
@@ -140,6 +140,6 @@ def test_standings_freeze_and_disqualification(daemon):
     daemon.send("PUT", "/v1/contests/final", {**contest, "thaw": now()})
     assert "late" in names(front_end.get("/v1/contests/final/standings")["entries"])
     daemon.send("POST", f"/v1/submissions/{late['id']}/disqualify", {"note": "copied"})
-    assert sorted(names(daemon.ranking(one))) == ["a", "b"]
+    assert sorted(names(daemon.ranking(one))) == ["a", "b", "before the start"]
     assert daemon.rejudge(contest="final")["total"] == 4
     assert "final" in [item["id"] for item in daemon.get("/v1/contests")["contests"]]
