@@ -83,7 +83,7 @@ static int64_t find_repeat(struct db *db, const struct submission *submission)
     if (!submission->idempotency_key)
         return -1;
     struct submission earlier = submissions_find_key(db, submission->token, submission->idempotency_key);
-    if (earlier.id >= 0 && !g_str_equal(earlier.request_hash, submission->request_hash))
+    if (earlier.id >= 0 && g_strcmp0(earlier.request_hash, submission->request_hash) != 0)
         db_fail(db, ERROR_CONFLICT, "Idempotency-Key: was used for a different submission, %" PRId64,
                 earlier.id);
     return earlier.id;
