@@ -8,7 +8,7 @@ PYTHON ?= /usr/bin/python3
 JOBS := -j$(shell nproc)
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
-LIBRARIES := glib-2.0 jansson sqlite3 libmicrohttpd libarchive yaml-0.1 libcurl libcrypto libsystemd
+LIBRARIES := glib-2.0 jansson sqlite3 libmicrohttpd libarchive yaml-0.1 libcurl libcrypto gsl libsystemd
 GLIB_INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I glib-2.0 2>/dev/null))
 LANGUAGE = -std=gnu2x -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -I. $(GLIB_INCLUDES) \
 	-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter \

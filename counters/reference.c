@@ -1,5 +1,7 @@
 #include "counters/reference.h"
 
+#include <stdlib.h>
+
 enum { CELLS = 4096, STEPS = 12000000 };
 
 uint64_t reference_work(void)
@@ -14,4 +16,18 @@ uint64_t reference_work(void)
             sum = sum / (*cell | 1) + state;
     }
     return sum;
+}
+
+uint64_t reference_cache_work(void)
+{
+    enum { WORDS = 1 << 22, LOADS = 500000 };
+    uint32_t *words = malloc(WORDS * sizeof *words), at = 0;
+    if (!words)
+        return 0;
+    for (uint32_t i = 0; i < WORDS; i++)
+        words[i] = (i * 1664525U + 1013904223U) & (WORDS - 1);
+    for (int i = 0; i < LOADS; i++)
+        at = words[at];
+    free(words);
+    return at + 1;
 }

@@ -8,3 +8,9 @@
 #define REFERENCE_OPTION "--reference"
 
 uint64_t reference_work(void);
+
+/* With this argument it follows pointers through 16 MiB instead, which takes as long as the last cache
+ * allows. */
+#define CACHE_REFERENCE_OPTION "--cache-reference"
+
+uint64_t reference_cache_work(void);

@@ -200,6 +200,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], REFERENCE_OPTION) == 0)
         return reference_work() == 0;
+    if (argc == 2 && strcmp(argv[1], CACHE_REFERENCE_OPTION) == 0)
+        return reference_cache_work() == 0;
     struct stat status;
     if (fstat(LAUNCHER_CONTROL_FD, &status) < 0 || !S_ISSOCK(status.st_mode)) {
         bool help = argc > 1 && strcmp(argv[1], "--help") == 0;

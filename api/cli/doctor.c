@@ -11,48 +11,54 @@
 #include <math.h>
 #include <stdatomic.h>
 
-enum { COPIES = 8, REPEATS = 5 };
+enum { COPIES = 3, REPEATS = 5, SETTLE_S = 10 };
 #define FINE_RESOLUTION 0.05
 
-/* Measures copies of the reference program side by side. */
-static GPtrArray *measure_reference(struct local_runner *runner, int copies, int repeats, const char *label)
+/* Measures copies of a reference program side by side. */
+static GPtrArray *measure_reference(struct local_runner *runner, const char *option, int copies, int repeats,
+                                    const char *label)
 {
     GPtrArray *judgings = g_ptr_array_new_with_free_func((GDestroyNotify)local_judging_free);
     for (struct local_judging *one;
-         copies-- > 0 && (one = local_judging_of_reference(runner->judge, repeats, NULL));)
+         copies-- > 0 && (one = local_judging_of_reference(runner->judge, option, repeats, NULL));)
         g_ptr_array_add(judgings, one);
     local_runner_measure(runner, judgings, label);
     return judgings;
 }
 
-/* Returns the smallest relative difference that this host resolves. That is the width of a typical interval,
- * or the spread between copies of one program if that is larger. */
-static double measure_resolution(struct local_runner *runner)
+/* Returns the relative difference at which any of the settled copies would have been shown to be slower than
+ * any other, or NAN if they could not be measured. */
+static double measure_resolution(struct local_runner *runner, const char *option, const char *label)
 {
-    g_autoptr(GPtrArray) judgings = measure_reference(runner, COPIES, REPEATS, "measuring the resolution");
-    double widths[COPIES], least = INFINITY, most = 0;
+    g_autoptr(GPtrArray) judgings = measure_reference(runner, option, COPIES, REPEATS, label);
+    g_autoptr(Ranking) ranking =
+        judgings->len == COPIES ? local_runner_settle(runner, judgings, SETTLE_S * NS_PER_S, label) : NULL;
+    if (!ranking || ranking->placings->len < COPIES)
+        return NAN;
+    double widest = 1;
     for (guint i = 0; i < COPIES; i++) {
-        const struct local_judging *judging = i < judgings->len ? judgings->pdata[i] : NULL;
-        if (!judging || local_judging_result(judging)->score.value < 0)
-            return NAN;
-        const struct score *score = &local_judging_result(judging)->score;
-        widths[i] = (double)(score->interval.high - score->interval.low) / (double)score->value;
-        least = fmin(least, (double)score->value);
-        most = fmax(most, (double)score->value);
+        for (guint j = 0; j < COPIES; j++) {
+            struct estimate a = score_estimate(&local_judging_result(judgings->pdata[i])->score),
+                            b = score_estimate(&local_judging_result(judgings->pdata[j])->score);
+            widest = i == j ? widest : fmax(widest, ratio_of(&a, &b).high);
+        }
     }
-    return fmax(sort_for_median(widths, COPIES), most / least - 1);
+    return widest - 1;
 }
 
-static struct host_check *judge_resolution(double resolution)
+static struct host_check *check_resolution(double compute_bound, double cache_bound)
 {
-    if (isnan(resolution))
+    if (isnan(compute_bound) || isnan(cache_bound))
         return host_check_new("resolution", CHECK_FAILURE, "see the other findings",
-                              "the reference program could not be measured");
-    bool fine = resolution < FINE_RESOLUTION;
+                              "the reference programs could not be measured");
+    bool fine = fmax(compute_bound, cache_bound) < FINE_RESOLUTION;
     return host_check_new("resolution", fine ? CHECK_OK : CHECK_WARNING,
-                          fine ? NULL : "stop other work on this machine, and mend the findings above",
-                          "compute-bound programs are told apart from a difference of %.1f%%",
-                          100 * resolution);
+                          fine ? NULL
+                               : "stop other work on this machine, and mend the findings above; the daemon "
+                                 "settles for longer than this check, and gets finer",
+                          "within %d s, compute-bound programs are told apart from a difference of %.1f%%, "
+                          "and cache-bound ones from %.1f%%",
+                          SETTLE_S, 100 * compute_bound, 100 * cache_bound);
 }
 
 struct load {
@@ -71,7 +77,7 @@ static void *spin(void *pointer)
 
 static double sibling_share(struct local_runner *runner, const char *label)
 {
-    g_autoptr(GPtrArray) judgings = measure_reference(runner, REPEATS, 1, label);
+    g_autoptr(GPtrArray) judgings = measure_reference(runner, REFERENCE_OPTION, REPEATS, 1, label);
     double shares[REPEATS];
     size_t count = 0;
     for (guint i = 0; i < judgings->len; i++) {
@@ -158,8 +164,9 @@ int doctor_main(struct invocation *invocation)
         {0}};
     invocation_parse(invocation,
                      &(struct syntax){.shared = OPTION_JSON | OPTION_SANDBOX,
-                                      .details = "It measures for a few seconds, so run it while the daemon "
-                                                 "is idle. The exit status is 1 if nothing can be judged."},
+                                      .details =
+                                          "It measures for up to half a minute, so run it while the daemon "
+                                          "is idle. The exit status is 1 if nothing can be judged."},
                      options);
     g_autoptr(GError) error = NULL, fault = NULL;
     g_autoptr(Config) config = invocation_config(invocation, &error);
@@ -174,14 +181,19 @@ int doctor_main(struct invocation *invocation)
     bool opened = local_runner_open(&runner, config, &fault);
     g_autoptr(GPtrArray) checks = host_checks_run(&(struct inspection){
         "/", &cores, runner.judge ? &runner.judge->sandbox.hello : NULL, fault ? fault->message : NULL});
-    double resolution = opened ? measure_resolution(&runner) : NAN;
+    double compute_bound = NAN, cache_bound = NAN;
     if (opened) {
+        compute_bound = measure_resolution(&runner, REFERENCE_OPTION, "measuring compute-bound programs");
+        cache_bound = measure_resolution(&runner, CACHE_REFERENCE_OPTION, "measuring cache-bound programs");
         g_ptr_array_add(checks, check_contention(&runner));
-        g_ptr_array_add(checks, judge_resolution(resolution));
+        g_ptr_array_add(checks, check_resolution(compute_bound, cache_bound));
     }
-    json_auto_t *report =
-        json_pack("{so so so?}", "findings", render_host_checks(checks), "resolution",
-                  json_real_or_null(resolution), "host", runner.judge ? render_host(runner.judge) : NULL);
+    double resolution = isnan(compute_bound + cache_bound) ? NAN : fmax(compute_bound, cache_bound);
+    json_auto_t *report = json_object_of({"findings", render_host_checks(checks)},
+                                         {"resolution", json_real_or_null(resolution)},
+                                         {"compute_bound_resolution", json_real_or_null(compute_bound)},
+                                         {"cache_bound_resolution", json_real_or_null(cache_bound)},
+                                         {"host", runner.judge ? render_host(runner.judge) : json_null()});
     (invocation->json ? print_json : print_report)(report);
     return runner.judge ? exit_status(fault) || isnan(resolution) : EXIT_FAILURE;
 }

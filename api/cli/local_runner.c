@@ -1,8 +1,12 @@
 #include "api/cli/local_runner.h"
 
 #include "api/cli/output.h"
+#include "counters/clock.h"
 #include "daemon/base/blobs.h"
 #include "daemon/base/log.h"
+#include "daemon/judge/toolchain.h"
+#include "daemon/judge/turns_job.h"
+#include "daemon/rank/contenders.h"
 
 #include <signal.h>
 
@@ -67,4 +71,55 @@ void local_runner_measure(struct local_runner *runner, const GPtrArray *judgings
         }
         progress_show(label, done, total);
     } while (local_judgings_step(judgings, &runner->context));
+}
+
+struct local_settling {
+    struct local_runner *runner;
+    const GPtrArray *judgings;
+    const char *label;
+    int64_t began_ns, budget_ns;
+};
+
+static struct turns *make_turns(const struct session *session, void *pointer)
+{
+    const struct local_settling *settling = pointer;
+    struct core_context *context = &settling->runner->context;
+    int64_t spent_ns = clock_ns(CLOCK_MONOTONIC) - settling->began_ns;
+    double needed_s = session->spent_ns == 0 ? BATCH_COUNT * cohort_round_s(&session->cohort) : 0;
+    /* A session ends at its first step past the budget, with a last look that is worth waiting for. */
+    if ((double)spent_ns + needed_s * NS_PER_S >
+        (double)(settling->budget_ns + (session->rounds >= BATCH_COUNT ? 2 * NS_PER_S : 0)))
+        return NULL;
+    progress_show(settling->label, MIN(spent_ns, settling->budget_ns) / NS_PER_S,
+                  settling->budget_ns / NS_PER_S);
+    g_autoptr(GPtrArray) builds = g_ptr_array_new();
+    for (size_t i = 0; i < session->cohort.count; i++) {
+        struct job *job =
+            ((struct local_judging *)settling->judgings->pdata[session->participants[i].judging])->job;
+        if (!job->built && !(job->built = toolchain_build(context, job->program, NULL)))
+            return NULL;
+        g_ptr_array_add(builds, job->built);
+    }
+    g_autoptr(TurnsJob) job = turns_job_of_session(session);
+    return turns_job_run_built(context, job, builds);
+}
+
+struct ranking *local_runner_settle(struct local_runner *runner, const GPtrArray *judgings, int64_t budget_ns,
+                                    const char *label)
+{
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct contender));
+    for (guint i = 0; i < judgings->len; i++)
+        g_array_append_vals(all, &(struct contender){local_judging_result(judgings->pdata[i])->score, i}, 1);
+    struct local_settling settling = {runner, judgings, label, clock_ns(CLOCK_MONOTONIC), budget_ns};
+    struct contenders contenders = {((struct local_judging *)judgings->pdata[0])->job->problem,
+                                    all,
+                                    NAN,
+                                    budget_ns,
+                                    .make_turns = make_turns,
+                                    .data = &settling};
+    contenders_settle(&contenders);
+    for (guint i = 0; i < judgings->len; i++)
+        ((struct local_judging *)judgings->pdata[i])->state->judging.score =
+            g_array_index(all, struct contender, i).score;
+    return contenders_rank(&contenders);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/judge/local_judging.h"
+#include "daemon/rank/ranking.h"
 
 struct local_runner {
     struct judge *judge;
@@ -17,3 +18,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LocalRunner, local_runner_close)
 
 /* Runs all the judgings to their end. They take turns, so that they meet the same noise. */
 void local_runner_measure(struct local_runner *runner, const GPtrArray *judgings, const char *label);
+/* Settles the order of finished judgings of one problem, as the daemon would, and updates their scores. It
+ * stops after about `budget_ns`, and does nothing if that is too short for the first rounds. Returns their
+ * ranking, in which each is numbered by its index. */
+struct ranking *local_runner_settle(struct local_runner *runner, const GPtrArray *judgings, int64_t budget_ns,
+                                    const char *label);

@@ -1,6 +1,7 @@
 #include "api/cli/command.h"
 #include "api/cli/local_runner.h"
 #include "api/cli/output.h"
+#include "counters/clock.h"
 #include "daemon/base/blobs.h"
 #include "daemon/base/text.h"
 #include "daemon/judge/toolchain.h"
@@ -11,8 +12,8 @@
 
 static struct {
     char *input;
-    gint64 repeats, items, cpu_ms, memory_mib;
-} options = {.repeats = 5, .cpu_ms = 60000, .memory_mib = 2048};
+    gint64 repeats, settle_s, items, cpu_ms, memory_mib;
+} options = {.repeats = 5, .settle_s = 10, .cpu_ms = 60000, .memory_mib = 2048};
 
 /* The input may be a pipe. */
 static bool store_input(int input, struct hash *ret_hash, GError **error)
@@ -78,8 +79,8 @@ static json_t *describe_score(const struct local_judging *judging)
         {"cache_misses", median(judging->runs, offsetof(struct run, cache_misses))},
         {"task_clock_ns", (double)score->task_clock_ns},
     };
-    json_t *json = json_pack("{sI sI so so so so}", "low", (json_int_t)score->interval.low, "high",
-                             (json_int_t)score->interval.high, "ipc",
+    json_t *json = json_pack("{sI sI si so so so so}", "low", (json_int_t)score->low, "high",
+                             (json_int_t)score->high, "rounds", score->batches.rounds, "ipc",
                              json_real_or_null(counts[1].value / counts[0].value), "avg_ghz",
                              json_real_or_null(score->avg_ghz), "peak_memory_bytes",
                              json_integer_or_null(score->peak_memory_bytes), "flags", list_flags(judging));
@@ -107,33 +108,29 @@ static json_t *describe(const char *path, const struct local_judging *judging)
     return json;
 }
 
-/* Compares each program with the fastest, by the rule for ties that rankings use. */
-static json_t *compare(const GPtrArray *judgings, const json_t *programs)
+/* Compares each program with the fastest, in the order of the command line. */
+static json_t *compare(const struct invocation *invocation, const GPtrArray *judgings,
+                       const struct ranking *ranking)
 {
-    const struct score *best = NULL;
-    guint best_index = 0;
-    for (guint i = 0; i < judgings->len; i++) {
-        const struct judging *result = local_judging_result(judgings->pdata[i]);
-        if (result->score.value >= 0 && (!best || result->score.value < best->value)) {
-            best = &result->score;
-            best_index = i;
-        }
-    }
     json_t *comparisons = json_array();
-    for (guint i = 0; best && i < judgings->len; i++) {
-        const struct judging *result = local_judging_result(judgings->pdata[i]);
-        const struct score *score = &result->score;
-        if (result->score.value < 0 || i == best_index)
+    for (guint i = 0; i < judgings->len; i++) {
+        const struct score *score = &local_judging_result(judgings->pdata[i])->score;
+        if (score->value < 0 || placing_at(ranking, 0)->submission == i)
             continue;
-        double ratio = (double)score->value / (double)best->value;
-        double margin = ratio * hypot((double)score->interval.high / (double)score->value - 1,
-                                      (double)best->interval.high / (double)best->value - 1);
+        const struct placing *first = placing_at(ranking, 0), *own = first;
+        while (own->submission != i)
+            own++;
+        struct estimate slower = score_estimate(score),
+                        faster =
+                            score_estimate(&local_judging_result(judgings->pdata[first->submission])->score);
+        struct ratio ratio = ratio_of(&slower, &faster);
         json_array_append_new(
-            comparisons, json_pack("{sO sO so so sb}", "faster",
-                                   json_object_get(json_array_get(programs, best_index), "source"), "slower",
-                                   json_object_get(json_array_get(programs, i), "source"), "ratio",
-                                   json_real_or_null(ratio), "margin", json_real_or_null(margin), "tied",
-                                   interval_ties(&best->interval, &score->interval)));
+            comparisons,
+            json_object_of({"faster", json_text(invocation->words[first->submission])},
+                           {"slower", json_text(invocation->words[i])}, {"ratio", json_real(ratio.value)},
+                           {"low", json_real(ratio.low)}, {"high", json_real(ratio.high)},
+                           {"margin", json_real(fmax(ratio.high - ratio.value, ratio.value - ratio.low))},
+                           {"tied", json_boolean(own->rank == first->rank)}));
     }
     return comparisons;
 }
@@ -169,11 +166,13 @@ static void print_report(const json_t *report)
     for (size_t i = 0; i < json_array_size(comparisons); i++) {
         const json_t *pair = json_array_get(comparisons, i);
         if (get_bool(pair, "tied"))
-            print("%scannot tell %s from %s: their intervals overlap\n", i ? "" : "\n",
-                  get_text(pair, "faster"), get_text(pair, "slower"));
+            print("%scannot tell %s from %s", i ? "" : "\n", get_text(pair, "faster"),
+                  get_text(pair, "slower"));
         else
-            print("%s%s is %.2fx ± %.2f faster than %s\n", i ? "" : "\n", get_text(pair, "faster"),
-                  get_real(pair, "ratio"), fmax(get_real(pair, "margin"), 0.01), get_text(pair, "slower"));
+            print("%s%s is %.3fx faster than %s", i ? "" : "\n", get_text(pair, "faster"),
+                  get_real(pair, "ratio"), get_text(pair, "slower"));
+        print(" (ratio from %.3f to %.3f, with 95%% confidence)\n", get_real(pair, "low"),
+              get_real(pair, "high"));
     }
     for (size_t i = 0; i < json_array_size(programs); i++) {
         const json_t *program = json_array_get(programs, i);
@@ -203,6 +202,8 @@ static bool measure(const struct invocation *invocation, const struct config *co
     if (!problem)
         return false;
     local_runner_measure(&runner, judgings, "measuring");
+    g_autoptr(Ranking) ranking = local_runner_settle(
+        &runner, judgings, options.repeats > 1 ? options.settle_s * NS_PER_S : 0, "settling");
     bool scored = true;
     json_t *programs = json_array();
     for (guint i = 0; i < judgings->len; i++) {
@@ -211,7 +212,7 @@ static bool measure(const struct invocation *invocation, const struct config *co
     }
     json_auto_t *report =
         json_pack("{ss so so}", "cycles_source", cycles_source_names[runner.judge->cycles_source], "programs",
-                  programs, "comparisons", compare(judgings, programs));
+                  programs, "comparisons", compare(invocation, judgings, ranking));
     (invocation->json ? print_json : print_report)(report);
     return scored;
 }
@@ -221,6 +222,8 @@ int run_main(struct invocation *invocation)
     const GOptionEntry entries[] = {
         TEXT_OPTION("input", &options.input, "FILE", "What the programs read (default: nothing)"),
         NUMBER_OPTION("repeat", &options.repeats, "Quiet runs to score (default: 5)"),
+        NUMBER_OPTION("settle-s", &options.settle_s,
+                      "Seconds to spend on an order that is in doubt (default: 10)"),
         NUMBER_OPTION("items", &options.items, "Also give each figure divided by N"),
         NUMBER_OPTION("cpu-ms", &options.cpu_ms, "The CPU time limit (default: 60000)"),
         NUMBER_OPTION("memory-mib", &options.memory_mib, "The memory limit (default: 2048)"),
@@ -234,6 +237,8 @@ int run_main(struct invocation *invocation)
         entries);
     if (options.repeats < 1 || options.repeats > REPEATS_MAX || options.items < 0)
         invocation_refuse(invocation, "--repeat is from 1 to %d, and --items is not negative", REPEATS_MAX);
+    if (options.settle_s < 0 || options.settle_s > SETTLE_MAX_S)
+        invocation_refuse(invocation, "--settle-s is from 0 to %d", SETTLE_MAX_S);
     g_autoptr(GError) error = NULL;
     g_autoptr(Config) config = invocation_config(invocation, &error);
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

@@ -114,7 +114,7 @@ json_t *get_review_queue(struct request *request, GError **error)
     if (!request_page(request, NULL, 0, &page, error))
         return NULL;
     struct db *db = request_read(request);
-    const GArray *cases = rankings_review_queue(request->service->store, db);
+    const GArray *cases = rankings_review_queue(request->service->pipeline, db);
     json_t *rows = json_array();
     size_t at = (size_t)page_position(db, &page, 0);
     for (; at < cases->len && (int64_t)json_array_size(rows) < page.limit; at++)

@@ -13,12 +13,13 @@ handler get_health, get_host, get_findings, get_conditions, get_languages, get_m
 handler list_problems, get_problem, put_problem;
 handler post_submission, list_submissions, get_submission, list_runs, get_source, get_history,
     post_disqualification;
-handler get_ranking, get_standings, list_contests, get_contest, put_contest;
+handler get_ranking, get_comparison, get_standings, list_contests, get_contest, put_contest;
 handler list_flags, get_flag, post_flag_review, post_submission_review, get_review_queue;
 handler post_rejudge, list_rejudges, get_rejudge, post_remeasurement;
 handler get_own_token, post_token, list_tokens, delete_token, list_callbacks;
 handler get_backup, get_blob;
-handler list_workers, post_drain, put_worker, post_claim, post_result, get_revision;
+handler list_workers, post_drain, put_worker, post_claim, post_result, post_settling_claim,
+    post_settling_result, get_revision;
 
 /* What a callback carries: the submission as its sender's token sees it. */
 struct callback_message v1_callback(struct service *service, struct db *db,

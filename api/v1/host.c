@@ -19,7 +19,8 @@ json_t *get_host(struct request *request, GError **error)
            *queue = json_pack("{sI}", "running", (json_int_t)counts.running);
     for (size_t i = 0; i < PRIORITY_COUNT; i++)
         json_object_set_new(queue, priority_names[i], json_integer(counts.waiting[i]));
-    json_object_update_new(host, json_pack("{ss sb so}", "version", VERSION, "coordinator",
+    json_object_update_new(host, json_pack("{ss sb sb so}", "version", VERSION, "settling",
+                                           settler_backlog(service->settler) > 0, "coordinator",
                                            service->fleet != NULL, "queue", queue));
     return host;
 }
@@ -44,6 +45,7 @@ json_t *get_conditions(struct request *request, GError **error)
                                  {"avg_ghz", json_real_or_null(run.avg_ghz)},
                                  {"smt_share", json_real_or_null(run.smt_share)},
                                  {"memory_latency_ns", json_real_or_null(run.memory_latency_ns)},
+                                 {"cache_latency_ns", json_real_or_null(run.cache_latency_ns)},
                                  {"conditions", json_choice(run.conditions, conditions_names)}));
     return db_end_with(db, json_pack("{so}", "runs", runs), error);
 }
@@ -119,6 +121,8 @@ json_t *get_metrics(struct request *request, GError **error)
     add_metric(text, "queue_waiting", "Judgings that wait for their next step.", "priority", priority_names,
                queue.waiting, PRIORITY_COUNT);
     add_sample(text, "queue_running", "Judgings that are being built or run.", queue.running);
+    add_sample(text, "settling_problems", "Problems whose rankings are being settled.",
+               settler_backlog(service->settler));
     add_sample(text, "open_flags", "Flags that wait for a grader.", open_flags);
     add_metric(text, "http_replies_total", "HTTP replies.", "status", (const char *[]){"2xx", "4xx", "5xx"},
                replies, G_N_ELEMENTS(replies));

@@ -111,7 +111,7 @@ static bool read_query(struct request *request, struct ranking_query *query, str
 }
 
 /* Describes what a ranking compares: the revision, the metric, and how it was measured. */
-static json_t *render_basis(const struct revision *revision, const struct ranking *ranking)
+static json_t *render_basis(const struct revision *revision, const struct ranking *ranking, bool settled)
 {
     return json_object_of({"problem", json_text(revision->problem)}, {"name", json_text(revision->name)},
                           {"revision", json_integer(revision->number)},
@@ -120,7 +120,8 @@ static json_t *render_basis(const struct revision *revision, const struct rankin
                           {"method", json_integer(SCORE_METHOD)},
                           {"cycles_source", json_choice(machine_class_cycles_source(revision->machine_class),
                                                         cycles_source_names)},
-                          {"left_out", json_integer(ranking->left_out)});
+                          {"standard_cache_latency_ns", json_real_or_null(revision->standard_cache_ns)},
+                          {"left_out", json_integer(ranking->left_out)}, {"settled", json_boolean(settled)});
 }
 
 static json_t *with_position(json_t *whole, int64_t frozen_us, size_t total, size_t next)
@@ -131,20 +132,23 @@ static json_t *with_position(json_t *whole, int64_t frozen_us, size_t total, siz
     return whole;
 }
 
-static json_t *render_placing(struct db *db, const struct ranking *ranking, size_t index)
+static json_t *render_placing(struct db *db, const struct ranking_view *view, size_t index)
 {
+    const struct ranking *ranking = view->ranking;
     const struct placing *placing = placing_at(ranking, index);
-    struct judging judging = judgings_get(db, placing->judging);
+    struct judging judging = judgings_get(db, placing->candidate.judging);
     struct submission submission = submissions_get(db, placing->submission);
     const struct score *score = &judging.score;
     return json_object_of(
         {"rank", json_integer(placing->rank)}, {"contestant", json_text(submission.contestant)},
         {"submission", json_integer(submission.id)}, {"cycles", json_integer_or_null(score->cycles)},
-        {"low", json_integer(score->interval.low)}, {"high", json_integer(score->interval.high)},
+        {"low", json_integer(score->low)}, {"high", json_integer(score->high)},
         {"task_clock_ns", json_integer_or_null(score->task_clock_ns)},
         {"avg_ghz", json_real_or_null(score->avg_ghz)}, {"flags", render_flag_kinds(judging.open_flags)},
         {"cycles_source", json_choice(judging.cycles_source, cycles_source_names)},
         {"value", json_integer(score->value)}, {"tied", json_boolean(ranking_is_tied(ranking, index))},
+        {"settled", json_boolean(placing_is_settled(placing, view->settled))},
+        {"rounds", json_integer(score->batches.rounds)}, {"method", json_integer(judging.method)},
         {"language", json_text(submission.language)},
         {"instructions", json_integer_or_null(score->instructions)},
         {"peak_memory_bytes", json_integer_or_null(score->peak_memory_bytes)},
@@ -166,7 +170,7 @@ static size_t add_placings(struct db *db, const struct ranking_view *view, const
         if (query->contestant && placing_at(ranking, at)->contestant != view->contestant)
             continue;
         guint mark = db_mark(db);
-        list_add(writer, render_placing(db, ranking, at));
+        list_add(writer, render_placing(db, view, at));
         db_release(db, mark);
         taken++;
     }
@@ -175,22 +179,27 @@ static size_t add_placings(struct db *db, const struct ranking_view *view, const
 
 json_t *get_ranking(struct request *request, GError **error)
 {
-    static const char *const columns[] = {
-        "rank",  "contestant", "submission", "language",      "cycles",  "cycles_source", "value",
-        "low",   "high",       "tied",       "task_clock_ns", "avg_ghz", "instructions",  "peak_memory_bytes",
-        "flags", "created_at", NULL};
+    static const char *const columns[] = {"rank",          "contestant",
+                                          "submission",    "language",
+                                          "cycles",        "cycles_source",
+                                          "value",         "low",
+                                          "high",          "tied",
+                                          "task_clock_ns", "avg_ghz",
+                                          "instructions",  "peak_memory_bytes",
+                                          "flags",         "created_at",
+                                          "settled",       NULL};
     struct ranking_query query = {0};
     struct page page = {0};
     struct list_writer writer = {.columns = columns};
     if (!read_query(request, &query, &page, &writer, error))
         return NULL;
     struct db *db = request_read(request);
-    g_auto(RankingView) view = rankings_of_problem(request->service->store, db, request->id, &query);
+    g_auto(RankingView) view = rankings_of_problem(request->service->pipeline, db, request->id, &query);
     if (!view.ranking)
         return db_end_with(db, NULL, error);
     list_begin(&writer);
     size_t next = add_placings(db, &view, &query, &page, &writer);
-    json_auto_t *whole = db_end_with(db, render_basis(&view.revision, view.ranking), error);
+    json_auto_t *whole = db_end_with(db, render_basis(&view.revision, view.ranking, view.settled), error);
     return list_reply(request, &writer,
                       with_position(whole, view.frozen_us, view.ranking->placings->len, next));
 }
@@ -199,20 +208,25 @@ static json_t *render_standing(const struct standing *standing, const struct sta
                                const char *const *ids)
 {
     json_t *problems = json_object();
+    bool settled = true;
     for (guint i = 0; i < view->rankings->len; i++) {
         const struct ranking *ranking = view->rankings->pdata[i];
         const struct placing *placing = ranking_find(ranking, standing->contestant);
+        bool own_settled = !placing || placing_is_settled(placing, view->settled[i]);
+        settled &= own_settled;
         if (placing)
             json_object_set_new(problems, ids[i],
                                 json_object_of({"points", json_real(ranking_points(ranking, placing))},
                                                {"rank", json_integer(placing->rank)},
                                                {"submission", json_integer(placing->submission)},
-                                               {"value", json_integer(placing->value)}));
+                                               {"value", json_integer(placing->candidate.value)},
+                                               {"settled", json_boolean(own_settled)}));
     }
-    return json_object_of(
-        {"rank", json_integer(standing->rank)}, {"contestant", json_text(standing->contestant->name)},
-        {"points", json_real(standing->points)},
-        {"solved", json_integer((json_int_t)json_object_size(problems))}, {"problems", problems});
+    return json_object_of({"rank", json_integer(standing->rank)},
+                          {"contestant", json_text(standing->contestant->name)},
+                          {"points", json_real(standing->points)},
+                          {"solved", json_integer((json_int_t)json_object_size(problems))},
+                          {"settled", json_boolean(settled)}, {"problems", problems});
 }
 
 json_t *get_standings(struct request *request, GError **error)
@@ -224,18 +238,22 @@ json_t *get_standings(struct request *request, GError **error)
     if (!read_query(request, &query, &page, &writer, error))
         return NULL;
     struct db *db = request_read(request);
-    g_auto(StandingsView) view = rankings_of_contest(request->service->store, db, &query);
+    g_auto(StandingsView) view = rankings_of_contest(request->service->pipeline, db, &query);
     if (!view.standings)
         return db_end_with(db, NULL, error);
     json_t *bases = json_array();
+    bool settled = true;
     for (guint i = 0; i < view.rankings->len; i++) {
         struct revision revision = revisions_current(db, view.contest.problems[i]);
-        json_array_append_new(bases, render_basis(&revision, view.rankings->pdata[i]));
+        json_array_append_new(bases, render_basis(&revision, view.rankings->pdata[i], view.settled[i]));
+        settled &= view.settled[i];
     }
     size_t at = (size_t)page_position(db, &page, 0), total = view.standings->len;
     g_auto(GStrv) ids = g_strdupv((char **)view.contest.problems);
-    json_auto_t *whole =
-        db_end_with(db, json_pack("{ss so}", "contest", query.contest, "problems", bases), error);
+    json_auto_t *whole = db_end_with(db,
+                                     json_pack("{ss sb sb so}", "contest", query.contest, "settled", settled,
+                                               "final", view.final, "problems", bases),
+                                     error);
     if (!whole)
         return NULL;
     /* The entries need no database, so a long export does not keep one of its few connections. */
@@ -250,4 +268,30 @@ json_t *get_standings(struct request *request, GError **error)
     }
     return list_reply(request, &writer,
                       with_position(whole, view.frozen_us, total, query.contestant ? total : at));
+}
+
+json_t *get_comparison(struct request *request, GError **error)
+{
+    int64_t ids[2] = {0};
+    const char *contest = NULL;
+    const struct field fields[] = {
+        {"a", .integer = &ids[0], .max = ID_NUMBER_MAX, .required = true},
+        {"b", .integer = &ids[1], .max = ID_NUMBER_MAX, .required = true},
+        {"contest", .label = &contest, .max = LABEL_MAX_BYTES},
+        {0},
+    };
+    if (!request_query(request, fields, error))
+        return NULL;
+    struct db *db = request_read(request);
+    struct submission pair[2];
+    for (size_t i = 0; i < 2; i++)
+        pair[i] = submission_for_viewer(db, ids[i], &request->token);
+    struct comparison_view view = rankings_compare(request->service->pipeline, db, pair, contest);
+    return db_end_with(db,
+                       json_object_of({"ratio", json_real(view.ratio.value)},
+                                      {"low", json_real(view.ratio.low)},
+                                      {"high", json_real(view.ratio.high)},
+                                      {"faster", json_choice(view.faster, (const char *const[]){"a", "b"})},
+                                      {"settled", json_boolean(view.settled)}),
+                       error);
 }

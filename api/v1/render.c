@@ -29,7 +29,8 @@ json_t *render_host(struct judge *judge)
         {"baseline",
          json_object_of({"avg_ghz", json_real_or_null(judge_usual(judge, SIGNAL_AVG_GHZ))},
                         {"issue_width", json_real_or_null(judge_usual(judge, SIGNAL_ISSUE_WIDTH))},
-                        {"memory_latency_ns", json_real_or_null(judge_usual(judge, SIGNAL_MEMORY_NS))})});
+                        {"memory_latency_ns", json_real_or_null(judge_usual(judge, SIGNAL_MEMORY_NS))},
+                        {"cache_latency_ns", json_real_or_null(judge_usual(judge, SIGNAL_CACHE_NS))})});
 }
 
 json_t *render_host_checks(const GPtrArray *checks)
@@ -100,12 +101,14 @@ static json_t *render_run(struct db *db, int64_t judging, const struct run *run,
 json_t *render_runs(struct store *store, struct db *db, int64_t judging, const struct run_filter *filter,
                     const struct page *page)
 {
-    g_autoptr(Problem) problem = revisions_load(store, db, judgings_get(db, judging).revision);
+    struct judging record = judgings_get(db, judging);
+    g_autoptr(Problem) problem = revisions_load(store, db, record.revision);
     json_t *rows = json_array();
     struct run run;
     for (struct row row = runs_select(db, judging, page_position(db, page, 0));
          (int64_t)json_array_size(rows) <= page->limit && runs_next(&row, &run); run_clear(&run)) {
         const struct test *test = &problem->tests[run.test_index];
+        run.scored = score_rests_on(&record.score, &run);
         /* A checker's message is for graders, even on a sample. */
         if (!filter->with_secrets)
             g_clear_pointer(&run.checker_message, g_free);

@@ -18,6 +18,7 @@ static const struct route routes[] = {
     {"GET", "/v1/problems/{id}", ACCESS_ANY, get_problem},
     {"PUT", "/v1/problems/{id}", ACCESS_ADMIN, put_problem, .max_body = BODY_OF_PROBLEM, .query = true},
     {"GET", "/v1/problems/{id}/ranking", ACCESS_ANY, get_ranking, .query = true},
+    {"GET", "/v1/compare", ACCESS_ANY, get_comparison, .query = true},
     {"POST", "/v1/problems/{id}/remeasure", ACCESS_ADMIN, post_remeasurement, .max_body = SMALL},
 
     {"GET", "/v1/contests", ACCESS_ANY, list_contests, .query = true},
@@ -47,6 +48,8 @@ static const struct route routes[] = {
     {"PUT", "/v1/workers/{id}", ACCESS_WORKER, put_worker, .max_body = MIB},
     {"POST", "/v1/jobs/{id}/claim", ACCESS_WORKER, post_claim, .max_body = SMALL},
     {"POST", "/v1/jobs/{id}/result", ACCESS_WORKER, post_result, .max_body = 64 * MIB},
+    {"POST", "/v1/settling/claim", ACCESS_WORKER, post_settling_claim, .max_body = SMALL},
+    {"POST", "/v1/settling/result", ACCESS_WORKER, post_settling_result, .max_body = 64 * MIB},
     {"GET", "/v1/revisions/{id}", ACCESS_WORKER, get_revision},
 
     {"GET", "/healthz", ACCESS_PUBLIC, get_health, .query = true},

@@ -1,5 +1,6 @@
 #include "api/v1/handlers.h"
 #include "api/v1/render.h"
+#include "daemon/service/rankings.h"
 #include "daemon/store/flags.h"
 #include "daemon/store/judgings.h"
 
@@ -10,15 +11,16 @@ static json_t *render_score(const struct judging *judging, const struct revision
     const struct score *score = &judging->score;
     if (judging->verdict != VERDICT_AC || score->value < 0)
         return json_null();
-    return json_object_of(
-        {"cycles", json_integer_or_null(score->cycles)}, {"low", json_integer(score->interval.low)},
-        {"high", json_integer(score->interval.high)},
-        {"cycles_source", json_choice(judging->cycles_source, cycles_source_names)},
-        {"rank_by", json_choice(revision->rank_by, metric_names)}, {"value", json_integer(score->value)},
-        {"instructions", json_integer_or_null(score->instructions)},
-        {"task_clock_ns", json_integer_or_null(score->task_clock_ns)},
-        {"avg_ghz", json_real_or_null(score->avg_ghz)},
-        {"peak_memory_bytes", json_integer_or_null(score->peak_memory_bytes)});
+    return json_object_of({"cycles", json_integer_or_null(score->cycles)}, {"low", json_integer(score->low)},
+                          {"high", json_integer(score->high)},
+                          {"cycles_source", json_choice(judging->cycles_source, cycles_source_names)},
+                          {"rank_by", json_choice(revision->rank_by, metric_names)},
+                          {"value", json_integer(score->value)},
+                          {"rounds", json_integer(score->batches.rounds)},
+                          {"instructions", json_integer_or_null(score->instructions)},
+                          {"task_clock_ns", json_integer_or_null(score->task_clock_ns)},
+                          {"avg_ghz", json_real_or_null(score->avg_ghz)},
+                          {"peak_memory_bytes", json_integer_or_null(score->peak_memory_bytes)});
 }
 
 /* Adds what a judging found, and what it was made with. */
@@ -58,6 +60,7 @@ static json_t *render_summary(struct service *service, struct db *db, const stru
         {"contestant", json_text(submission->contestant)}, {"language", json_text(submission->language)},
         {"status", json_choice(shown_status(&judging, &queue), status_names)},
         {"flags", render_flag_kinds(judging.open_flags)},
+        {"settled", json_boolean(rankings_is_settled(service->pipeline, db, submission, &judging))},
         {"disqualified", json_boolean(submission->disqualified)},
         {"created_at", json_time(submission->created_us)},
         {"stale", json_boolean(revision.id != revision.current)},
@@ -261,5 +264,6 @@ json_t *post_disqualification(struct request *request, GError **error)
 struct callback_message v1_callback(struct service *service, struct db *db,
                                     const struct submission *submission)
 {
-    return (struct callback_message){"POST", render_submission(service, db, submission, false)};
+    json_t *body = render_submission(service, db, submission, false);
+    return (struct callback_message){"POST", body, is_done(body) && !get_bool(body, "settled")};
 }

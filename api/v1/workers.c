@@ -59,22 +59,47 @@ json_t *put_worker(struct request *request, GError **error)
                             : NULL;
     g_auto(WorkerReport) report = {0};
     struct worker_assignment assignment;
-    return body && worker_report_from_json(body, &report, error) &&
-                   fleet_report(fleet, request->id, &report, &assignment, error)
-               ? worker_assignment_to_json(&assignment)
-               : NULL;
+    if (!body || !worker_report_from_json(body, &report, error) ||
+        !fleet_report(fleet, request->id, &report, &assignment, error))
+        return NULL;
+    assignment.settling = settler_backlog(request->service->settler) > 0;
+    return worker_assignment_to_json(&assignment);
+}
+
+/* Returns the body, which holds the name. */
+static json_t *read_claim(struct request *request, const char **ret_worker, GError **error)
+{
+    const struct field fields[] = {{"worker", .label = ret_worker, .max = LABEL_MAX_BYTES, .required = true},
+                                   {0}};
+    return request_fields(request, fields, error);
 }
 
 json_t *post_claim(struct request *request, GError **error)
 {
     const char *worker = NULL;
-    const struct field fields[] = {{"worker", .label = &worker, .max = LABEL_MAX_BYTES, .required = true},
-                                   {0}};
     struct fleet *fleet = fleet_of(request, error);
     int64_t ticket = fleet ? request_number(request, error) : -1;
-    json_auto_t *body = ticket < 0 ? NULL : request_fields(request, fields, error);
+    json_auto_t *body = ticket < 0 ? NULL : read_claim(request, &worker, error);
     g_autoptr(Job) job = body ? fleet_claim(fleet, ticket, worker, error) : NULL;
     return job ? job_to_json(job) : NULL;
+}
+
+/* Answers with an empty object if there is nothing for the worker to do. */
+json_t *post_settling_claim(struct request *request, GError **error)
+{
+    const char *worker = NULL;
+    struct fleet *fleet = fleet_of(request, error);
+    json_auto_t *body = fleet ? read_claim(request, &worker, error) : NULL;
+    const struct abilities *abilities = body ? fleet_abilities_of(fleet, worker) : NULL;
+    g_autoptr(TurnsJob) job = abilities ? settler_claim(request->service->settler, abilities) : NULL;
+    return job ? turns_job_to_json(job) : body ? json_object() : NULL;
+}
+
+json_t *post_settling_result(struct request *request, GError **error)
+{
+    json_auto_t *body = fleet_of(request, error) ? request_json(request, RESULT_VALUES_MAX, error) : NULL;
+    g_autoptr(Turns) turns = body ? turns_from_json(body, error) : NULL;
+    return turns && settler_commit(request->service->settler, turns, error) ? json_object() : NULL;
 }
 
 json_t *post_result(struct request *request, GError **error)

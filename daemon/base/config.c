@@ -37,6 +37,7 @@ static const struct setting settings[] = {
     {"counters", "smt_companion", NUMBER, IN_CONFIG(smt_companion), 0, INT64_MAX},
     {"measurement", "spacing_ms", NUMBER, IN_CONFIG(spacing_ms), 0, 600000},
     {"measurement", "patience_ms", NUMBER, IN_CONFIG(retry_budget_ms), 0, 3600000},
+    {"measurement", "settle_s", NUMBER, IN_CONFIG(settle_s), 0, SETTLE_MAX_S},
     {"limits", "queue", NUMBER, IN_CONFIG(queue_max), 1, 10000000},
     {"limits", "contestant_queue", NUMBER, IN_CONFIG(contestant_queue_max), 1, 10000000},
     {"limits", "connections", NUMBER, IN_CONFIG(connections_max), 1, 100000},

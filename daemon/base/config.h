@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+enum { SETTLE_MAX_S = 86400 };
+
 struct language {
     char *id;
     bool enabled;
@@ -27,7 +29,7 @@ struct config {
     char *smt_formula;
     int64_t smt_one_thread_active, smt_companion;
 
-    int64_t spacing_ms, retry_budget_ms;
+    int64_t spacing_ms, retry_budget_ms, settle_s;
 
     int64_t queue_max, contestant_queue_max, connections_max, waiters_max, request_s, package_mib;
     int64_t compile_cpu_ms, compile_memory_mib;

@@ -42,3 +42,8 @@ enum error_code error_code_of_status(unsigned status)
             return code;
     return ERROR_INTERNAL;
 }
+
+bool error_is_transient(const GError *error)
+{
+    return error_code(error) == ERROR_DISK_FULL || error_code(error) == ERROR_UNAVAILABLE;
+}

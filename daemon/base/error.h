@@ -31,6 +31,8 @@ void error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3
 
 /* Errors from libraries count as internal. */
 enum error_code error_code(const GError *error);
+/* Whether its cause will go away by itself, or at least is no fault of the work that met it. */
+bool error_is_transient(const GError *error);
 /* To and from the status of an HTTP reply. */
 unsigned error_status(const GError *error);
 enum error_code error_code_of_status(unsigned status);

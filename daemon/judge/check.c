@@ -31,6 +31,7 @@ static bool start_checker(const struct test_run *test_run, const struct test_fil
     spec->streams[1] = output;
     spec->streams[spec->stream_count++] = files->input;
     spec->streams[spec->stream_count++] = files->answer;
+    checker->interrupt = test_run_interrupt(test_run);
     checker->output.size_max = INT64_MAX;
     checker->errors.kept_max = MESSAGE_KEPT_BYTES;
     return execution_start(checker, &test_run->context->service, spec, error);

@@ -153,7 +153,8 @@ bool execution_wait(struct execution *execution, struct execution *other, int64_
     int64_t until_ns =
         deadline_ns ? deadline_ns : MAX(execution->given_up_ns, other ? other->given_up_ns : 0);
     for (bool napping = false;;) {
-        struct pollfd events[2 * EVENTS_EACH];
+        struct pollfd events[2 * EVENTS_EACH + 1], *interrupt = &events[EVENTS_EACH * count];
+        *interrupt = (struct pollfd){execution->interrupt, POLLIN, 0};
         for (size_t i = 0; i < count; i++) {
             events[EVENTS_EACH * i] = (struct pollfd){both[i]->box, POLLIN, 0};
             events[EVENTS_EACH * i + 1] = (struct pollfd){napping ? -1 : both[i]->output.pipe, POLLIN, 0};
@@ -161,8 +162,10 @@ bool execution_wait(struct execution *execution, struct execution *other, int64_
         }
         int64_t left_ns = until_ns - clock_ns(CLOCK_MONOTONIC), got = 0;
         struct timespec timeout = clock_span(napping ? NAP_NS : left_ns);
-        if (ppoll(events, EVENTS_EACH * count, &timeout, NULL) < 0 && errno != EINTR)
+        if (ppoll(events, EVENTS_EACH * count + 1, &timeout, NULL) < 0 && errno != EINTR)
             return error_errno(error, "cannot wait for a box");
+        if (interrupt->revents)
+            return error_set(error, ERROR_CONFLICT, "the run was interrupted");
         for (size_t i = 0; i < count; i++) {
             if (events[EVENTS_EACH * i].revents)
                 return collect(both[i], error);

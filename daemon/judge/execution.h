@@ -20,15 +20,19 @@ struct capture {
 struct execution {
     int box; /* -1 when it is not running */
     int scratch;
+    int interrupt; /* -1, or a descriptor that ends the wait with ERROR_CONFLICT by becoming readable */
     bool keeps_scratch;
     int64_t given_up_ns;
     struct capture output, errors;
     struct box_result result;
 };
 
-#define EXECUTION_INIT                                                                                      \
-    {                                                                                                       \
-        .box = -1, .scratch = -1, .output = {.pipe = -1, .spool = -1}, .errors = {.pipe = -1, .spool = -1 } \
+#define EXECUTION_INIT                                                                              \
+    {                                                                                               \
+        .box = -1, .scratch = -1, .interrupt = -1, .output = {.pipe = -1, .spool = -1}, .errors = { \
+            .pipe = -1,                                                                             \
+            .spool = -1                                                                             \
+        }                                                                                           \
     }
 
 /* Special values for a box_spec's streams, in place of a descriptor. */

@@ -19,7 +19,7 @@ struct outcome *outcome_of_fault(const struct job *job, const GError *fault)
 {
     struct outcome *outcome = outcome_new(job->judging, job->step);
     outcome->fault = g_utf8_make_valid(fault->message, -1);
-    outcome->transient = error_code(fault) == ERROR_DISK_FULL || error_code(fault) == ERROR_UNAVAILABLE;
+    outcome->transient = error_is_transient(fault);
     return outcome;
 }
 
@@ -35,17 +35,6 @@ static struct build *build_submission(struct core_context *context, const struct
     return build;
 }
 
-static bool build_checker(struct core_context *context, const struct problem *problem,
-                          struct build **ret_build, GError **error)
-{
-    if (problem->checker < CHECKER_VALIDATOR)
-        return true;
-    *ret_build = toolchain_build(context, problem->checker_program, error);
-    return *ret_build &&
-           (!(*ret_build)->failure ||
-            error_set(error, ERROR_INTERNAL, "the checker does not build: %s", (*ret_build)->failure));
-}
-
 static bool make_runs(struct core_context *context, const struct job *job, const struct build *submission,
                       struct outcome *outcome, GError **error)
 {
@@ -53,7 +42,7 @@ static bool make_runs(struct core_context *context, const struct job *job, const
     struct hash identity;
     const struct attempt *first = (const struct attempt *)job->attempts->data;
     bool first_step = job->attempts->len > 0 && first->test_index == 0 && first->repeat == 0;
-    if (!build_checker(context, job->problem, &checker, error) ||
+    if (!toolchain_build_checker(context, job->problem, &checker, error) ||
         (first_step && !build_identity(submission, &identity, error)))
         return false;
     outcome->identity = first_step ? g_strdup(identity.hex) : NULL;
@@ -79,10 +68,12 @@ static struct outcome *take_step(struct core_context *context, const struct job 
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Outcome) outcome = outcome_new(job->judging, job->step);
+    idle_gate_begin_live(&context->judge->gate, run && context->measuring.core != BOX_SERVICE_CORE);
     g_autoptr(Build) fresh = job->built ? NULL : build_submission(context, job, outcome, &error);
     const struct build *submission = job->built ? job->built : fresh;
     if (submission && !submission->failure && run)
         make_runs(context, job, submission, outcome, &error);
+    idle_gate_end_live(&context->judge->gate);
     if (!error)
         return g_steal_pointer(&outcome);
     struct outcome *failed = outcome_of_fault(job, error);

@@ -6,6 +6,12 @@
 #include <fcntl.h>
 #include <math.h>
 
+/* Relative to the private data folder. */
+#define BASELINE_FILE "baseline.json"
+/* The baseline takes a reading of the gauge at most this often, so that it covers many spells. */
+#define CACHE_SAMPLING_NS (4 * NS_PER_S)
+#define FIRST_READING_COST_NS (8 * NS_PER_MS)
+
 static int open_sys(void)
 {
     return open("/sys", O_PATH | O_CLOEXEC);
@@ -123,12 +129,60 @@ struct judge *judge_open(const struct config *config, GError **error)
     judge->untrimmed_bytes = config->cache_mib * MIB;
     g_mutex_init(&judge->lock);
     g_cond_init(&judge->work_done);
+    idle_gate_init(&judge->gate);
     learn_machine(judge);
     return g_steal_pointer(&judge);
 }
 
+void judge_restore_baseline(struct judge *judge)
+{
+    json_auto_t *json = json_load_file(BASELINE_FILE, 0, NULL);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
+    if (!g_strcmp0(get_text(json, "machine_class"), judge->machine_class) &&
+        !g_strcmp0(get_text(json, "machine"), judge->machine))
+        baseline_from_json(&judge->baseline, json);
+    judge->keeps_baseline = true;
+}
+
+/* A failure loses nothing but the readings since the last time, so it is not reported. */
+static void save_baseline(struct judge *judge, int64_t unsaved_min)
+{
+    g_mutex_lock(&judge->lock);
+    json_auto_t *json = judge->keeps_baseline && judge->unsaved_runs >= unsaved_min
+                            ? baseline_to_json(&judge->baseline)
+                            : NULL;
+    judge->unsaved_runs = json ? 0 : judge->unsaved_runs;
+    g_mutex_unlock(&judge->lock);
+    if (!json)
+        return;
+    json_object_update_new(json, json_object_of({"machine", json_text(judge->machine)},
+                                                {"machine_class", json_text(judge->machine_class)}));
+    g_autofree char *text = json_compact(json);
+    g_file_set_contents_full(BASELINE_FILE, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+}
+
+void judge_assess(struct judge *judge, struct run *run)
+{
+    g_mutex_lock(&judge->lock);
+    run->cache_spread = baseline_cache_spread(&judge->baseline);
+    evidence_assess(&judge->baseline, run);
+    baseline_learn(&judge->baseline, run);
+    bool due = run->conditions != CONDITIONS_TOO_SHORT && ++judge->unsaved_runs >= BASELINE_WINDOW;
+    g_mutex_unlock(&judge->lock);
+    if (due)
+        save_baseline(judge, BASELINE_WINDOW);
+}
+
+double judge_cache_spread(struct judge *judge)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
+    return baseline_cache_spread(&judge->baseline);
+}
+
 void judge_close(struct judge *judge)
 {
+    save_baseline(judge, 1);
+    idle_gate_clear(&judge->gate);
     sandbox_stop(&judge->sandbox);
     g_hash_table_unref(judge->work);
     g_hash_table_unref(judge->toolchains);
@@ -191,15 +245,41 @@ struct core_context core_context_open(struct judge *judge, int core)
                                    .service = sandbox_slot(&judge->sandbox, BOX_SERVICE_CORE),
                                    .ambient.throttle_count = -1};
     auto_close int sys = open_sys();
-    if (core != BOX_SERVICE_CORE)
+    if (core != BOX_SERVICE_CORE) {
         context.ambient = ambient_open(sys, core, !judge_counts(judge, EVENT_ONE_THREAD_ACTIVE));
+        context.gauge = gauge_for_cpu(sys, core);
+    }
+    context.reading_ns = NAN;
+    context.reading_cost_ns = FIRST_READING_COST_NS;
     return context;
+}
+
+double core_context_gauge(struct core_context *context)
+{
+    struct judge *judge = context->judge;
+    int64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+    if (context->measuring.core == BOX_SERVICE_CORE || cores_pin(0, context->measuring.core) < 0)
+        return NAN;
+    context->reading_ns = gauge_read(&context->gauge);
+    sched_setaffinity(0, sizeof(cpu_set_t), &judge->cores.service);
+    context->last_run_ns = context->read_ns = clock_ns(CLOCK_MONOTONIC);
+    context->reading_cost_ns = context->read_ns - began_ns;
+    context->ungauged_ns = 0;
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&judge->lock);
+    if (!judge->cache_sampled_ns || context->read_ns - judge->cache_sampled_ns >= CACHE_SAMPLING_NS) {
+        baseline_add(&judge->baseline, SIGNAL_CACHE_NS, context->reading_ns);
+        judge->cache_sampled_ns = context->read_ns;
+    }
+    return context->reading_ns;
 }
 
 void core_context_rest(struct core_context *context)
 {
     sandbox_slot_rest(&context->measuring);
     sandbox_slot_rest(&context->service);
+    gauge_release(&context->gauge);
+    save_baseline(context->judge, 1);
 }
 
 void core_context_close(struct core_context *context)

@@ -4,7 +4,9 @@
 #pragma once
 
 #include "counters/ambient.h"
+#include "counters/gauge.h"
 #include "daemon/base/config.h"
+#include "daemon/judge/idle_gate.h"
 #include "daemon/rank/evidence.h"
 #include "sandbox/client.h"
 
@@ -30,12 +32,15 @@ struct judge {
 
     int (*open_blob)(void *owner, const char *hex, GError **error);
     void *blob_owner;
+    struct idle_gate gate;
 
     GMutex lock; /* guards the members below */
     GCond work_done;
     GHashTable *work;       /* the keys of builds and self-tests under way */
     GHashTable *toolchains; /* by language id, once tested */
     struct baseline baseline;
+    bool keeps_baseline;
+    int64_t unsaved_runs, cache_sampled_ns;
     int64_t untrimmed_bytes;
 };
 
@@ -56,6 +61,13 @@ unsigned judge_metrics(const struct judge *judge);
 /* The baseline's usual reading of a signal, or NAN. */
 double judge_usual(struct judge *judge, enum signal_kind signal);
 
+/* The standard deviation of the logarithm of the gauge on this machine. */
+double judge_cache_spread(struct judge *judge);
+/* Takes what is usual from the working directory, where it is kept from then on. */
+void judge_restore_baseline(struct judge *judge);
+/* Sets the run's flags against the baseline, which then learns from it. */
+void judge_assess(struct judge *judge, struct run *run);
+
 /* Keeps two threads from doing the work named `key` at once. */
 void judge_lock_key(struct judge *judge, const char *key);
 void judge_unlock_key(struct judge *judge, const char *key);
@@ -69,11 +81,19 @@ struct core_context {
     struct sandbox_slot measuring, service;
     struct ambient_source ambient;
     int64_t last_run_ns;
+    bool settling; /* its runs are interrupted by live work, and gauged more often */
+
+    struct gauge gauge;
+    double reading_ns;                /* the gauge's latest */
+    int64_t read_ns, reading_cost_ns; /* when that was taken, and how long it took */
+    int64_t ungauged_ns;              /* the task-clock of the runs since */
 };
 
 /* With BOX_SERVICE_CORE, programs run but are not measured. */
 struct core_context core_context_open(struct judge *judge, int core);
-/* Gives up the prepared boxes, so that an idle daemon holds none. */
+/* Reads the gauge on the measuring core. NAN where there is none. */
+double core_context_gauge(struct core_context *context);
+/* Gives up the prepared boxes and the gauge's buffer, so that an idle daemon holds none. */
 void core_context_rest(struct core_context *context);
 void core_context_close(struct core_context *context);
 typedef struct core_context CoreContext;

@@ -1,7 +1,6 @@
 #include "daemon/judge/local_judging.h"
 
 #include "counters/clock.h"
-#include "counters/reference.h"
 
 struct local_judging *local_judging_new(const struct config *config, struct problem *problem,
                                         struct program *program, int64_t repeats)
@@ -17,11 +16,12 @@ struct local_judging *local_judging_new(const struct config *config, struct prob
     return local;
 }
 
-struct local_judging *local_judging_of_reference(const struct judge *judge, int64_t repeats, GError **error)
+struct local_judging *local_judging_of_reference(const struct judge *judge, const char *option,
+                                                 int64_t repeats, GError **error)
 {
     json_auto_t *json = json_pack("{s{si} s{ss} s[{ss ss ss}]}", "limits", "cpu_ms", 60000, "checker", "kind",
                                   "none", "tests", "input_sha256", HASH_OF_NOTHING, "answer_sha256",
-                                  HASH_OF_NOTHING, "arguments", REFERENCE_OPTION);
+                                  HASH_OF_NOTHING, "arguments", option);
     g_autoptr(Problem) problem = problem_read(json, NULL, error);
     struct build *build = problem ? build_of_executable(judge->sandbox.program, error) : NULL;
     if (!build)

@@ -1,6 +1,7 @@
 /* Takes a judging through its steps on the calling thread, with no daemon or database behind it. */
 #pragma once
 
+#include "counters/reference.h"
 #include "daemon/judge/job.h"
 #include "daemon/rank/judging.h"
 
@@ -15,9 +16,10 @@ struct local_judging {
 /* With `repeats` 0 there is a verdict, and no score. */
 struct local_judging *local_judging_new(const struct config *config, struct problem *problem,
                                         struct program *program, int64_t repeats);
-/* Judges the reference program: a fixed amount of mixed work that is built into the launcher. It serves to
- * compare machines, or one machine over time. */
-struct local_judging *local_judging_of_reference(const struct judge *judge, int64_t repeats, GError **error);
+/* Judges a reference program: a fixed amount of work that is built into the launcher, and chosen by one of
+ * the options in counters/reference.h. It serves to compare machines, or one machine over time. */
+struct local_judging *local_judging_of_reference(const struct judge *judge, const char *option,
+                                                 int64_t repeats, GError **error);
 void local_judging_free(struct local_judging *local);
 typedef struct local_judging LocalJudging;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalJudging, local_judging_free)

@@ -3,9 +3,18 @@
 #include "counters/clock.h"
 
 #include <fcntl.h>
+#include <math.h>
 
 /* A core that has been idle for longer than this may have slowed down, and is warmed up before a run. */
 #define STILL_WARM_NS (10 * NS_PER_MS)
+
+/* A reading of the gauge is taken after this many times its own cost in runs. It must hardly delay a verdict,
+ * and may take as long as the runs while the machine is idle. */
+enum { FIRST_PASS_GAUGE_PERIOD = 24, REPEAT_GAUGE_PERIOD = 12, SETTLING_GAUGE_PERIOD = 1 };
+/* After such a pause between repeats, the gauge is read before the run too. */
+#define PAUSE_NS (50 * NS_PER_MS)
+/* An older reading says nothing of a run. */
+#define READING_LASTS_NS NS_PER_S
 
 static void test_files_close(struct test_files *files)
 {
@@ -24,7 +33,7 @@ static void warm_input(int fd)
 static void keep_output(const struct test_run *test_run, const struct execution *execution, struct run *run)
 {
     const struct problem *problem = test_run->problem;
-    bool shown = problem->tests[run->test_index].sample && run->repeat == 0;
+    bool shown = problem->tests[run->test_index].sample && run->repeat == 0 && !test_run->context->settling;
     if ((!shown && run->verdict == VERDICT_AC) || problem->keep_output_bytes == 0)
         return;
     run->output = capture_bytes(&execution->output, problem->keep_output_bytes);
@@ -46,6 +55,7 @@ static bool execute(const struct test_run *test_run, const struct test_files *fi
     /* A file in the scratch folder may be as large as the output, or as memory allows. */
     spec->limits.file_bytes = MAX(spec->limits.file_bytes, MIN(spec->limits.memory_bytes / 4, 64 * MIB));
     g_auto(Execution) execution = EXECUTION_INIT;
+    execution.interrupt = test_run_interrupt(test_run);
     execution.output.kept_max = execution.output.size_max = problem->limits.output_mib * MIB;
     execution.errors.kept_max = MAX(ERRORS_KEPT_BYTES, problem->keep_output_bytes);
 
@@ -66,6 +76,27 @@ static bool execute(const struct test_run *test_run, const struct test_files *fi
     return true;
 }
 
+static double gauge_before(const struct test_run *test_run)
+{
+    struct core_context *context = test_run->context;
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    if ((test_run->attempt.repeat > 0 || context->settling) && now_ns - context->last_run_ns > PAUSE_NS)
+        return core_context_gauge(context);
+    return now_ns - context->read_ns < READING_LASTS_NS ? context->reading_ns : NAN;
+}
+
+static double gauge_after(const struct test_run *test_run, const struct run *run)
+{
+    struct core_context *context = test_run->context;
+    int64_t period = context->settling ? SETTLING_GAUGE_PERIOD
+                     : run->repeat > 0 ? REPEAT_GAUGE_PERIOD
+                                       : FIRST_PASS_GAUGE_PERIOD;
+    /* Live runs that are too short to feel the cache do not bring a reading nearer. */
+    if (context->settling || run->task_clock_ns >= SHORTEST_JUDGED_NS)
+        context->ungauged_ns += MAX(run->task_clock_ns, 0);
+    return context->ungauged_ns >= period * context->reading_cost_ns ? core_context_gauge(context) : NAN;
+}
+
 bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GError **error)
 {
     struct judge *judge = test_run->context->judge;
@@ -76,6 +107,7 @@ bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GErr
         return false;
     warm_input(files.input);
 
+    double before_ns = gauge_before(test_run);
     struct run run = run_blank();
     run.test_index = test_run->attempt.test_index;
     run.repeat = test_run->attempt.repeat;
@@ -83,10 +115,11 @@ bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GErr
         run_clear(&run);
         return false;
     }
-    g_mutex_lock(&judge->lock);
-    evidence_assess(&judge->baseline, &run);
-    baseline_learn(&judge->baseline, &run);
-    g_mutex_unlock(&judge->lock);
+    double after_ns = gauge_after(test_run, &run);
+    run.cache_latency_ns = isnan(before_ns)  ? after_ns
+                           : isnan(after_ns) ? before_ns
+                                             : sqrt(before_ns * after_ns);
+    judge_assess(judge, &run);
     *ret_run = run;
     return true;
 }

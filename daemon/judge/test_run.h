@@ -17,6 +17,12 @@ bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GErr
 
 /* The rest is shared by test_run.c, check.c, verdict.c and metrics.c. */
 
+/* For struct execution. */
+static inline int test_run_interrupt(const struct test_run *test_run)
+{
+    return test_run->context->settling ? test_run->context->judge->gate.interrupt : -1;
+}
+
 struct test_files {
     int input, answer;
 };

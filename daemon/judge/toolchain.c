@@ -134,3 +134,14 @@ struct build *toolchain_build(struct core_context *context, const struct program
                ? build_program(context, toolchain->language, toolchain->version, program, BUILD_CACHED, error)
                : NULL;
 }
+
+bool toolchain_build_checker(struct core_context *context, const struct problem *problem,
+                             struct build **ret_build, GError **error)
+{
+    if (problem->checker < CHECKER_VALIDATOR)
+        return true;
+    *ret_build = toolchain_build(context, problem->checker_program, error);
+    return *ret_build &&
+           (!(*ret_build)->failure ||
+            error_set(error, ERROR_INTERNAL, "the checker does not build: %s", (*ret_build)->failure));
+}

@@ -11,3 +11,7 @@ const struct toolchain *toolchain_require(struct judge *judge, const char *id, G
 
 /* Builds the program with its language's toolchain, or takes it from the cache. See build_program. */
 struct build *toolchain_build(struct core_context *context, const struct program *program, GError **error);
+/* Leaves `ret_build` as it is if the problem has no checker program. One that does not compile is an error.
+ */
+bool toolchain_build_checker(struct core_context *context, const struct problem *problem,
+                             struct build **ret_build, GError **error);

@@ -116,9 +116,9 @@ void worker_report_clear(struct worker_report *report)
 
 json_t *worker_assignment_to_json(const struct worker_assignment *assignment)
 {
-    return json_pack("{ss ss sb sI sI}", "instance", assignment->instance, "pool", assignment->pool, "active",
-                     assignment->active, "lease_ms", (json_int_t)assignment->lease_ms, "reference_s",
-                     (json_int_t)assignment->reference_s);
+    return json_pack("{ss ss sb sb sI sI}", "instance", assignment->instance, "pool", assignment->pool,
+                     "active", assignment->active, "settling", assignment->settling, "lease_ms",
+                     (json_int_t)assignment->lease_ms, "reference_s", (json_int_t)assignment->reference_s);
 }
 
 struct worker_assignment worker_assignment_from_json(const json_t *json)
@@ -127,6 +127,7 @@ struct worker_assignment worker_assignment_from_json(const json_t *json)
     if (!instance || !pool)
         return (struct worker_assignment){0};
     struct worker_assignment assignment = {.active = get_bool(json, "active"),
+                                           .settling = get_bool(json, "settling"),
                                            .lease_ms = get_integer(json, "lease_ms"),
                                            .reference_s = get_integer(json, "reference_s")};
     g_strlcpy(assignment.instance, instance, sizeof assignment.instance);

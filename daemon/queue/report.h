@@ -24,6 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkerReport, worker_report_clear)
 struct worker_assignment {
     char instance[33], pool[17];
     bool active;
+    bool settling; /* there may be settling to do, which it should ask for while it is idle */
     int64_t lease_ms, reference_s;
 };
 

@@ -82,16 +82,22 @@ static json_t *run_to_json(const struct run *run)
                      optional_base64(run->output), "errors_base64", optional_base64(run->errors));
 }
 
+static json_t *runs_to_json(const GArray *runs)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < runs->len; i++)
+        json_array_append_new(list, run_to_json(run_at(runs, i)));
+    return list;
+}
+
 json_t *outcome_to_json(const struct outcome *outcome)
 {
-    json_t *runs = json_array();
-    for (guint i = 0; i < outcome->runs->len; i++)
-        json_array_append_new(runs, run_to_json(run_at(outcome->runs, i)));
     return json_pack("{sI sI ss* sb ss* so* ss* ss* ss* so}", "judging", (json_int_t)outcome->judging, "step",
                      (json_int_t)outcome->step, "fault", outcome->fault, "transient", outcome->transient,
                      "compile_failure", outcome->compile_failure, "compile_output_base64",
                      optional_base64(outcome->compile_output), "toolchain", outcome->toolchain, "identity",
-                     outcome->identity, "machine_class", outcome->machine_class, "runs", runs);
+                     outcome->identity, "machine_class", outcome->machine_class, "runs",
+                     runs_to_json(outcome->runs));
 }
 
 static bool read_flag(json_t *json, struct run *run, GError **error)
@@ -126,6 +132,19 @@ static bool read_run(json_t *json, struct run *run, GError **error)
     return read;
 }
 
+static bool read_runs(const json_t *list, GArray *runs, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        struct run blank = run_blank();
+        g_array_append_val(runs, blank);
+        if (!read_run(json_array_get(list, i), run_at(runs, i), error))
+            return false;
+        /* Only the coordinator says which session a run counts in. */
+        run_at(runs, i)->session = -1;
+    }
+    return true;
+}
+
 struct outcome *outcome_from_json(json_t *json, GError **error)
 {
     g_autoptr(Outcome) outcome = outcome_new(0, 0);
@@ -151,11 +170,96 @@ struct outcome *outcome_from_json(json_t *json, GError **error)
     outcome->toolchain = g_strdup(toolchain);
     outcome->identity = g_strdup(identity);
     outcome->machine_class = g_strdup(machine_class);
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        struct run blank = run_blank();
-        g_array_append_val(outcome->runs, blank);
-        if (!read_run(json_array_get(runs, i), run_at(outcome->runs, i), error))
-            return NULL;
+    return read_runs(runs, outcome->runs, error) ? g_steal_pointer(&outcome) : NULL;
+}
+
+json_t *turns_job_to_json(const struct turns_job *job)
+{
+    json_t *participants = json_array();
+    for (guint i = 0; i < job->programs->len; i++)
+        json_array_append_new(participants,
+                              json_object_of({"program", program_to_json(job->programs->pdata[i])},
+                                             {"toolchain", json_text(job->toolchains->pdata[i])}));
+    return json_object_of({"session", json_integer(job->session)}, {"revision", json_integer(job->revision)},
+                          {"definition_sha256", json_text(job->definition.hex)},
+                          {"participants", participants}, {"attempts", attempts_to_json(job->attempts)},
+                          {"awaited_ns", json_real_or_null(job->awaited_ns)});
+}
+
+static bool read_participant(json_t *json, struct turns_job *job, GError **error)
+{
+    json_t *spec = NULL;
+    const char *toolchain = NULL;
+    const struct field fields[] = {{"program", .object = &spec, .required = true},
+                                   {"toolchain", .text = &toolchain, .max = TEXT_MAX, .required = true},
+                                   {0}};
+    struct program *program =
+        fields_read(json, "participants[].", fields, error) ? program_from_json(spec, error) : NULL;
+    if (program) {
+        g_ptr_array_add(job->programs, program);
+        g_ptr_array_add(job->toolchains, g_strdup(toolchain));
     }
-    return g_steal_pointer(&outcome);
+    return program != NULL;
+}
+
+struct turns_job *turns_job_from_json(json_t *json, json_t **ret_attempts, GError **error)
+{
+    g_autoptr(TurnsJob) job = turns_job_new(0);
+    const char *hash = NULL;
+    json_t *participants = NULL;
+    const struct field fields[] = {
+        {"session", .integer = &job->session, .max = ID_NUMBER_MAX, .required = true},
+        {"revision", .integer = &job->revision, .max = ID_NUMBER_MAX, .required = true},
+        {"definition_sha256", .text = &hash, .min = 64, .max = 64, .required = true},
+        {"participants", .array = &participants, .min = 1, .max = COHORT_MAX + 1, .required = true},
+        {"attempts", .array = ret_attempts, .min = 1, .max = RUNS_MAX, .required = true},
+        {"awaited_ns", .real = &job->awaited_ns, .max = ID_NUMBER_MAX},
+        {0},
+    };
+    if (!fields_read(json, "", fields, error))
+        return NULL;
+    g_strlcpy(job->definition.hex, hash, sizeof job->definition.hex);
+    for (size_t i = 0; i < json_array_size(participants); i++)
+        if (!read_participant(json_array_get(participants, i), job, error))
+            return NULL;
+    return g_steal_pointer(&job);
+}
+
+json_t *turns_to_json(const struct turns *turns)
+{
+    json_t *waiting = json_array();
+    for (guint i = 0; i < turns->waiting->len; i++)
+        json_array_append_new(waiting, json_real_or_null(g_array_index(turns->waiting, double, i)));
+    return json_object_of({"session", json_integer(turns->session)},
+                          {"elapsed_ns", json_integer(turns->elapsed_ns)},
+                          {"runs", runs_to_json(turns->runs)}, {"waiting", waiting},
+                          {"cache_usual_ns", json_real_or_null(turns->cache_usual_ns)},
+                          {"cache_spread", json_real_or_null(turns->cache_spread)},
+                          {"fault", json_text(turns->fault)}, {"transient", json_boolean(turns->transient)},
+                          {"unrunnable", json_integer_or_null(turns->unrunnable)});
+}
+
+struct turns *turns_from_json(json_t *json, GError **error)
+{
+    g_autoptr(Turns) turns = turns_new(0);
+    const char *fault = NULL;
+    json_t *runs = NULL, *waiting = NULL;
+    const struct field fields[] = {
+        {"session", .integer = &turns->session, .max = ID_NUMBER_MAX, .required = true},
+        {"elapsed_ns", .integer = &turns->elapsed_ns, .max = ID_NUMBER_MAX},
+        {"runs", .array = &runs, .max = RUNS_MAX},
+        {"waiting", .array = &waiting, .max = RUNS_MAX},
+        {"cache_usual_ns", .real = &turns->cache_usual_ns, .max = ID_NUMBER_MAX},
+        {"cache_spread", .real = &turns->cache_spread, .max = 10},
+        {"fault", .text = &fault, .max = TEXT_MAX},
+        {"transient", .flag = &turns->transient},
+        {"unrunnable", .integer = &turns->unrunnable, .max = COHORT_MAX},
+        {0},
+    };
+    if (!fields_read(json, "turns.", fields, error) || !read_runs(runs, turns->runs, error))
+        return NULL;
+    turns->fault = g_strdup(fault);
+    for (size_t i = 0; i < json_array_size(waiting); i++)
+        g_array_append_vals(turns->waiting, &(double){json_number_value(json_array_get(waiting, i))}, 1);
+    return g_steal_pointer(&turns);
 }

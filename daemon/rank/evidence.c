@@ -1,11 +1,9 @@
 #include "daemon/rank/evidence.h"
 
-#include "counters/clock.h"
 #include "daemon/rank/statistics.h"
 
 #include <math.h>
 
-#define SHORTEST_JUDGED_NS (5 * NS_PER_MS)
 /* Without a PMU the kernel's share is sampled by the tick, and needs several. */
 #define SHORTEST_SAMPLED_NS (40 * NS_PER_MS)
 
@@ -22,13 +20,21 @@
 #define LOST_NS (NS_PER_MS / 2)
 #define KERNEL_SHARE 0.4
 
+/* Until a machine's own gauge has been read many times, it is taken to vary as on a busy shared host. */
+#define ASSUMED_CACHE_SPREAD 0.7
+
 /* The share of the issue width that a sibling takes while it is busy. */
 #define WIDTH_LOST_TO_SIBLING 0.45
 
 /* Contention only ever lowers the width and raises the latency, so their usual values are taken from the
  * good side, and hold while most runs are disturbed. */
-static const double usual_quantiles[SIGNAL_COUNT] = {
-    [SIGNAL_AVG_GHZ] = 0.5, [SIGNAL_START_GHZ] = 0.5, [SIGNAL_ISSUE_WIDTH] = 0.85, [SIGNAL_MEMORY_NS] = 0.25};
+static const double usual_quantiles[SIGNAL_COUNT] = {[SIGNAL_AVG_GHZ] = 0.5,
+                                                     [SIGNAL_START_GHZ] = 0.5,
+                                                     [SIGNAL_ISSUE_WIDTH] = 0.85,
+                                                     [SIGNAL_MEMORY_NS] = 0.25,
+                                                     [SIGNAL_CACHE_NS] = 0.5};
+static const char *const signal_names[SIGNAL_COUNT] = {"avg_ghz", "start_ghz", "issue_width",
+                                                       "memory_latency_ns", "cache_latency_ns"};
 
 void baseline_add(struct baseline *baseline, enum signal_kind signal, double reading)
 {
@@ -49,6 +55,44 @@ void baseline_add(struct baseline *baseline, enum signal_kind signal, double rea
         usual = fmax(usual, window->usual * (1 - HABITUATION));
     window->usual = usual;
     window->deviation = robust_deviation(sorted, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = log(sorted[i]);
+    window->log_deviation = count > 1 ? standard_deviation(sorted, count) : 0;
+}
+
+double baseline_cache_spread(const struct baseline *baseline)
+{
+    const struct window *window = &baseline->windows[SIGNAL_CACHE_NS];
+    double known = (double)MIN(window->total, BASELINE_WINDOW) / BASELINE_WINDOW;
+    return fmax(window->log_deviation, sqrt(1 - known) * ASSUMED_CACHE_SPREAD);
+}
+
+json_t *baseline_to_json(const struct baseline *baseline)
+{
+    json_t *json = json_object();
+    for (enum signal_kind signal = 0; signal < SIGNAL_COUNT; signal++) {
+        const struct window *window = &baseline->windows[signal];
+        json_t *readings = json_array();
+        for (size_t i = window->total - MIN(window->total, BASELINE_WINDOW); i < window->total; i++)
+            json_array_append_new(readings, json_real(window->readings[i % BASELINE_WINDOW]));
+        json_object_set_new(json, signal_names[signal],
+                            json_object_of({"usual", json_real(window->usual)}, {"readings", readings}));
+    }
+    return json;
+}
+
+void baseline_from_json(struct baseline *baseline, const json_t *json)
+{
+    for (enum signal_kind signal = 0; signal < SIGNAL_COUNT; signal++) {
+        const json_t *stored = json_object_get(json, signal_names[signal]),
+                     *readings = json_object_get(stored, "readings");
+        if (!(get_real(stored, "usual") > 0))
+            continue;
+        baseline->windows[signal] = (struct window){0};
+        for (size_t i = 0; i < json_array_size(readings); i++)
+            baseline_add(baseline, signal, json_number_value(json_array_get(readings, i)));
+        baseline->windows[signal].usual = get_real(stored, "usual");
+    }
 }
 
 void baseline_learn(struct baseline *baseline, const struct run *run)
@@ -187,6 +231,16 @@ char *flag_describe(enum flag_kind kind, const struct flag *flag)
             "The program spent %.0f%% of its time in the kernel; more than %.0f%% is unusual. Counted "
             "user-space cycles leave that work out.",
             100 * observed, 100 * expected);
+    case FLAG_FAILED_AGAIN:
+        return g_strdup("The program passed this test at first, and failed it when it was measured again. "
+                        "Each such round "
+                        "counts as twice its score. Rejudge it if the verdict should change.");
+    case FLAG_UNSETTLED:
+        return g_strdup_printf("The entry is %.1f%% behind the leader of its tie, where a settled tie spans "
+                               "at most %.0f%%, and it "
+                               "was not shown to be slower before its budget for measuring ran out. Accept "
+                               "the tie, or rerun for a new budget.",
+                               100 * observed, 100 * expected);
     case FLAG_UNSTABLE:
     case FLAG_KIND_COUNT:
         break;
@@ -199,7 +253,7 @@ char *flag_describe(enum flag_kind kind, const struct flag *flag)
 
 const char *flag_unit(enum flag_kind kind)
 {
-    static const char *const units[FLAG_KIND_COUNT] = {"GHz",    "share", "ns",    "ms",
-                                                       "events", "ms",    "share", "share"};
+    static const char *const units[FLAG_KIND_COUNT] = {"GHz", "share", "ns",    "ms",   "events",
+                                                       "ms",  "share", "share", "runs", "share"};
     return units[kind];
 }

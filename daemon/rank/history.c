@@ -30,7 +30,6 @@ void history_clear(struct history *history)
  * the choice. */
 static void add_sample(const struct history *history, struct test_history *test, const struct run *run)
 {
-    bool estimated = run->cycles_source == CYCLES_ESTIMATED;
     struct sample sample = {run->id,
                             run_metric(run, history->problem->rank_by),
                             run->cycles,
@@ -40,8 +39,8 @@ static void add_sample(const struct history *history, struct test_history *test,
                             run->avg_ghz,
                             run->noise,
                             run->smt_share,
-                            estimated,
-                            !estimated && isnan(run->memory_latency_ns)};
+                            run->cache_spread,
+                            run->cycles_source == CYCLES_ESTIMATED};
     if (!test->samples)
         test->samples = g_array_new(false, false, sizeof sample);
     guint place = test->samples->len;
@@ -54,11 +53,10 @@ static void add_sample(const struct history *history, struct test_history *test,
 static void add_passed_run(const struct history *history, struct test_history *test, const struct run *run)
 {
     bool usable = run->ruling == RULING_NONE && run_metric(run, history->problem->rank_by) >= 0;
-    /* A voided run keeps its place among the repeats. One that is to be rerun gives it up. */
-    bool counted = usable || run->ruling == RULING_VOID;
     test->passed++;
-    test->counted += counted;
-    test->quiet += counted && (!usable || run->conditions != CONDITIONS_DISTURBED);
+    test->usable += usable;
+    test->quiet += usable && run->conditions != CONDITIONS_DISTURBED;
+    test->voided += run->ruling == RULING_VOID;
     test->broken += !usable && run->ruling == RULING_NONE;
     if (usable)
         add_sample(history, test, run);
@@ -94,6 +92,8 @@ static void add_timing(struct history *history, const struct run *run)
 void history_add(struct history *history, const struct run *run)
 {
     struct test_history *test = &history->tests[run->test_index];
+    if (run->session >= 0)
+        return;
     test->made++;
     if (run->verdict == VERDICT_AC)
         add_passed_run(history, test, run);

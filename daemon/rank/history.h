@@ -12,8 +12,8 @@ enum { EXCUSES_MAX = 2 };
 struct sample {
     int64_t run; /* its id */
     int64_t value, cycles, instructions, task_clock_ns, peak_memory_bytes;
-    double avg_ghz, noise, smt_share;
-    bool estimated, bare_metal;
+    double avg_ghz, noise, smt_share, cache_spread;
+    bool estimated;
 };
 
 /* The run that failed a test. */
@@ -27,8 +27,9 @@ struct failure {
 struct test_history {
     int64_t made;            /* runs of any kind */
     int64_t passed;          /* those with the right output */
-    int64_t counted;         /* those that take the place of a repeat */
-    int64_t quiet;           /* the counted ones that were not disturbed */
+    int64_t usable;          /* the passed ones that could be scored */
+    int64_t quiet;           /* the usable ones that were not disturbed */
+    int64_t voided;          /* passed runs that a grader dropped, and that need no other in their place */
     int64_t excused;         /* disturbed TLEs that were tried again */
     int64_t broken;          /* passed runs whose counters failed */
     struct failure *failure; /* or NULL */
@@ -47,5 +48,5 @@ struct history {
 
 struct history history_new(struct problem *problem, int64_t repeats);
 void history_clear(struct history *history);
-/* Runs must be added in the order in which they were made. */
+/* Runs must be added in the order in which they were made. Those of settling sessions are passed over. */
 void history_add(struct history *history, const struct run *run);

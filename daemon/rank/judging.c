@@ -43,7 +43,7 @@ bool judging_can_continue_on(const struct judging *judging, const char *machine_
 
 bool judging_is_stale(const struct judging *judging, int64_t revision, const char *machine_class)
 {
-    return judging->revision != revision || (judging->method >= 0 && judging->method != SCORE_METHOD) ||
+    return judging->revision != revision ||
            (judging->machine_class && g_strcmp0(judging->machine_class, machine_class) != 0);
 }
 
@@ -123,13 +123,8 @@ static void end_with_failed_test(struct judging_state *state)
  * no new one. */
 static void accept(struct judging_state *state)
 {
-    static const char voided[] = "every run of a test was voided, so there is no score";
     struct score score = score_compute(&state->history);
     bool done = state->plan.next->len == 0;
-    if (done && score.value < 0) {
-        end_without_score(state, VERDICT_AC, voided, voided);
-        return;
-    }
     set_result(state, done ? STATUS_DONE : STATUS_MEASURING, VERDICT_AC, NULL, NULL);
     if (score.value >= 0) {
         state->judging.score = score;

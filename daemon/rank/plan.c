@@ -60,8 +60,10 @@ static bool wants_repeat(const struct plan_rules *rules, const struct history *h
 {
     bool may_replace = history->repeats > 1 && history->retry_spent_ns < rules->retry_budget_ns &&
                        test->made < ATTEMPTS_FACTOR * history->repeats;
+    /* Voided runs keep their places among the repeats, but one run is always left to score. */
+    int64_t wanted = MAX(history->repeats - test->voided, 1);
     return test->broken <= EXCUSES_MAX &&
-           (test->counted < history->repeats || (may_replace && test->quiet < history->repeats));
+           (test->usable < wanted || (may_replace && test->voided == 0 && test->quiet < wanted));
 }
 
 /* Noise comes in bursts, so rounds of repeats are spread out in time, and one burst does not hit them all. If
@@ -86,7 +88,7 @@ static void plan_repeats(const struct plan_rules *rules, const struct history *h
     int64_t round = INT64_MAX;
     for (size_t i = 0; i < history->problem->test_count; i++) {
         const struct test_history *test = &history->tests[i];
-        plan->unmeasurable |= test->broken > EXCUSES_MAX && test->counted == 0;
+        plan->unmeasurable |= test->broken > EXCUSES_MAX && test->usable == 0;
         if (!wants_repeat(rules, history, test) || test->made > round)
             continue;
         if (test->made < round)

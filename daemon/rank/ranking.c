@@ -1,15 +1,25 @@
 #include "daemon/rank/ranking.h"
 
-#include <math.h>
+/* Besides its group's leader, an entry is compared with this many of the members just before it. */
+enum { NEIGHBOURS = 8 };
+/* In a contest, an entry's points are measured until they are known to within this much. */
+#define POINTS_TOLERANCE 0.025
+/* The time that a run takes beyond its task-clock, roughly. */
+#define RUN_OVERHEAD_S 0.01
 
-/* Sums of the same points in another order differ in their last bits. */
-#define POINTS_UNIT 1e-9
+struct entry entry_of_score(int64_t judging, const struct score *score)
+{
+    float round_s = (float)((double)MAX(score->task_clock_ns, 0) / 1e9 + RUN_OVERHEAD_S);
+    return (struct entry){{judging, score->value, round_s, score->batches.rounds, score->settling},
+                          score_estimate(score),
+                          .copied_us = -1};
+}
 
 int entry_compare(const void *a, const void *b)
 {
     const struct entry *first = a, *second = b;
-    if (first->value != second->value)
-        return first->value < second->value ? -1 : 1;
+    if (first->candidate.value != second->candidate.value)
+        return first->candidate.value < second->candidate.value ? -1 : 1;
     return (first->submission > second->submission) - (first->submission < second->submission);
 }
 
@@ -19,35 +29,166 @@ static bool passes(const struct entry *entry, const struct ranking_filter *filte
            (!filter->language || entry->language == filter->language);
 }
 
-/* A copy is no second chance, unless what it copies falls outside the filter. */
-static bool is_second_chance(const struct entry *entry, const struct ranking_filter *filter)
+/* The same program again is no second chance, unless the first falls outside the filter. */
+static bool competes(const struct entry *entry, const struct ranking_filter *filter)
 {
-    return entry->copied_us >= filter->from_us;
+    return passes(entry, filter) && !entry->stale && (filter->all || entry->copied_us < filter->from_us);
+}
+
+static bool is_measurable(const struct entry *entry, const struct ranking_filter *filter)
+{
+    return filter->settles && entry->candidate.settling == SETTLING_OPEN;
+}
+
+static bool are_in_doubt(const struct entry *a, const struct entry *b, const struct ranking_filter *filter)
+{
+    return (is_measurable(a, filter) || is_measurable(b, filter)) &&
+           !order_is_known(&a->estimate, &b->estimate);
+}
+
+/* One contestant's entries that matter. */
+struct own_entries {
+    const struct entry *lowest;     /* the one with the lowest score */
+    const struct entry *ranked;     /* the earliest that is not shown to be slower than a later one */
+    const struct entry *challenger; /* the best of the others whose order against that one is in doubt */
+};
+
+/* A later entry replaces an earlier one only by being shown to be faster. Otherwise the luckiest of many
+ * copies would rank. */
+static struct own_entries *choose_own_entries(const GArray *entries, const struct ranking_filter *filter,
+                                              size_t contestant_count)
+{
+    struct own_entries *all = g_new0(struct own_entries, contestant_count + 1);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        struct own_entries *own = &all[entry->contestant->index];
+        if (!competes(entry, filter))
+            continue;
+        if (!own->lowest)
+            own->lowest = own->ranked = entry;
+        else if (entry->submission < own->ranked->submission &&
+                 !is_shown_slower(&entry->estimate, &own->lowest->estimate) &&
+                 !is_shown_slower(&entry->estimate, &own->ranked->estimate))
+            own->ranked = entry;
+    }
+    for (guint i = 0; filter->settles && i < entries->len; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        struct own_entries *own = &all[entry->contestant->index];
+        if (!own->challenger && entry != own->ranked && competes(entry, filter) &&
+            are_in_doubt(entry, own->ranked, filter))
+            own->challenger = entry;
+    }
+    return all;
+}
+
+/* A ranking while it is being made. */
+struct builder {
+    struct ranking *ranking;
+    GPtrArray *placed; /* the entry of each placing */
+    guint leader;      /* the index of the current group's first placing */
+};
+
+static const struct entry *entry_at(const struct builder *builder, guint index)
+{
+    return builder->placed->pdata[index];
+}
+
+static void add_doubt(const struct builder *builder, guint index, const struct entry *other)
+{
+    struct ranking *ranking = builder->ranking;
+    const struct entry *entry = entry_at(builder, index);
+    if (!is_measurable(entry, &ranking->filter) && !is_measurable(other, &ranking->filter))
+        return;
+    g_array_append_vals(ranking->doubts, &(struct doubt){{other->candidate, entry->candidate}}, 1);
+    placing_at(ranking, index)->in_doubt |= is_measurable(entry, &ranking->filter);
+}
+
+static void add_doubt_between(const struct builder *builder, guint index, guint earlier)
+{
+    add_doubt(builder, index, entry_at(builder, earlier));
+    placing_at(builder->ranking, earlier)->in_doubt |=
+        is_measurable(entry_at(builder, earlier), &builder->ranking->filter);
+}
+
+/* Whether the entry at `index` is not shown to be slower than an earlier one. Notes the doubt, if there is
+ * one. */
+static bool ties_with(const struct builder *builder, guint index, guint earlier)
+{
+    const struct entry *entry = entry_at(builder, index), *other = entry_at(builder, earlier);
+    if (are_in_doubt(entry, other, &builder->ranking->filter))
+        add_doubt_between(builder, index, earlier);
+    return !is_shown_slower(&entry->estimate, &other->estimate);
+}
+
+static bool joins_group(const struct builder *builder, guint index, bool within_span)
+{
+    if (ties_with(builder, index, builder->leader))
+        return true;
+    for (guint earlier = index - 1; earlier > builder->leader && index - earlier <= NEIGHBOURS; earlier--)
+        if (ties_with(builder, index, earlier))
+            return within_span;
+    return false;
+}
+
+static bool points_are_in_doubt(const struct entry *entry, const struct entry *best)
+{
+    if (!entry->estimate.batches || !best->estimate.batches)
+        return true;
+    double behind = entry->estimate.level - best->estimate.level,
+           tolerance = log1p(POINTS_TOLERANCE * exp(behind));
+    return !ratio_exceeds(&entry->estimate, &best->estimate, behind - tolerance) ||
+           !ratio_exceeds(&best->estimate, &entry->estimate, -behind - tolerance);
+}
+
+static void place(struct builder *builder, const struct entry *entry, const struct entry *challenger)
+{
+    struct ranking *ranking = builder->ranking;
+    guint index = ranking->placings->len;
+    bool challenged = challenger && is_measurable(challenger, &ranking->filter);
+    g_array_append_vals(ranking->placings,
+                        &(struct placing){entry->candidate, entry->submission, entry->contestant,
+                                          .challenger = challenged ? challenger->candidate.judging : -1},
+                        1);
+    g_ptr_array_add(builder->placed, (void *)entry);
+    if (!ranking->best[entry->contestant->index])
+        ranking->best[entry->contestant->index] = index + 1;
+
+    bool within_span = (double)entry->candidate.value <=
+                       TIE_SPAN_MAX * (double)entry_at(builder, builder->leader)->candidate.value;
+    if (index > 0 && !joins_group(builder, index, within_span))
+        builder->leader = index;
+    placing_at(ranking, index)->rank = builder->leader + 1;
+    placing_at(ranking, index)->wide_tie = builder->leader != index && !within_span;
+
+    if (challenger)
+        add_doubt(builder, index, challenger);
+    if (entry->outdated)
+        add_doubt(builder, index, entry);
+    if (index > 0 && ranking->filter.settles && ranking->filter.for_points &&
+        points_are_in_doubt(entry, entry_at(builder, 0)))
+        add_doubt_between(builder, index, 0);
 }
 
 struct ranking *ranking_make(const GArray *entries, const struct ranking_filter *filter,
                              size_t contestant_count)
 {
     struct ranking *ranking = g_atomic_rc_box_new(struct ranking);
-    *ranking = (struct ranking){*filter, g_array_new(false, false, sizeof(struct placing)), 0,
-                                contestant_count, g_new0(guint32, contestant_count)};
-    const struct entry *leader = NULL;
-    int64_t rank = 0;
+    *ranking = (struct ranking){*filter,
+                                g_array_new(false, false, sizeof(struct placing)),
+                                g_array_new(false, false, sizeof(struct doubt)),
+                                0,
+                                contestant_count,
+                                g_new0(guint32, contestant_count)};
+    g_autofree struct own_entries *all =
+        filter->all ? NULL : choose_own_entries(entries, filter, contestant_count);
+    g_autoptr(GPtrArray) placed = g_ptr_array_new();
+    struct builder builder = {ranking, placed};
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = &g_array_index(entries, struct entry, i);
-        if (!passes(entry, filter))
-            continue;
-        ranking->left_out += entry->stale;
-        guint32 *best = &ranking->best[entry->contestant->index];
-        if (entry->stale || (!filter->all && (*best || is_second_chance(entry, filter))))
-            continue;
-        if (!leader || !interval_ties(&leader->interval, &entry->interval)) {
-            leader = entry;
-            rank = ranking->placings->len + 1;
-        }
-        struct placing placing = {entry->submission, entry->judging, entry->value, entry->contestant, rank};
-        g_array_append_val(ranking->placings, placing);
-        *best = *best ? *best : ranking->placings->len;
+        const struct own_entries *own = all ? &all[entry->contestant->index] : NULL;
+        ranking->left_out += entry->stale && passes(entry, filter);
+        if (own ? entry == own->ranked : competes(entry, filter))
+            place(&builder, entry, own ? own->challenger : NULL);
     }
     return ranking;
 }
@@ -56,6 +197,7 @@ static void ranking_clear(void *pointer)
 {
     struct ranking *ranking = pointer;
     g_array_unref(ranking->placings);
+    g_array_unref(ranking->doubts);
     g_free(ranking->best);
 }
 
@@ -80,40 +222,12 @@ const struct placing *ranking_find(const struct ranking *ranking, const struct c
 
 double ranking_points(const struct ranking *ranking, const struct placing *placing)
 {
-    if (placing->rank == 1)
-        return 1;
-    return (double)placing_at(ranking, 0)->value / (double)placing_at(ranking, placing->rank - 1)->value;
+    double forgiven = fmax((double)placing_at(ranking, placing->rank - 1)->candidate.value,
+                           (double)placing->candidate.value / TIE_SPAN_MAX);
+    return (double)placing_at(ranking, 0)->candidate.value / forgiven;
 }
 
-static int by_points(const void *a, const void *b)
+bool placing_is_unsettleable(const struct placing *placing)
 {
-    const struct standing *first = a, *second = b;
-    if (first->points != second->points)
-        return first->points > second->points ? -1 : 1;
-    return strcmp(first->contestant->name, second->contestant->name);
-}
-
-GArray *standings_make(const GPtrArray *rankings, size_t contestant_count)
-{
-    g_autofree struct standing *totals = g_new0(struct standing, contestant_count + 1);
-    for (guint i = 0; i < rankings->len; i++) {
-        const struct ranking *ranking = rankings->pdata[i];
-        for (guint j = 0; j < ranking->placings->len; j++) {
-            const struct placing *placing = placing_at(ranking, j);
-            totals[placing->contestant->index].contestant = placing->contestant;
-            totals[placing->contestant->index].points +=
-                round(ranking_points(ranking, placing) / POINTS_UNIT);
-        }
-    }
-    GArray *standings = g_array_new(false, false, sizeof(struct standing));
-    for (size_t i = 0; i < contestant_count; i++) {
-        totals[i].points *= POINTS_UNIT;
-        if (totals[i].contestant)
-            g_array_append_val(standings, totals[i]);
-    }
-    g_array_sort(standings, by_points);
-    struct standing *sorted = (struct standing *)standings->data;
-    for (guint i = 0; i < standings->len; i++)
-        sorted[i].rank = i > 0 && sorted[i].points == sorted[i - 1].points ? sorted[i - 1].rank : i + 1;
-    return standings;
+    return placing->wide_tie && !placing->in_doubt && placing->candidate.settling != SETTLING_ACCEPTED;
 }

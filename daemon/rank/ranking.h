@@ -1,14 +1,14 @@
-/* From a problem's accepted submissions to a ranking.
+/* From a problem's accepted submissions to a ranking, and to the doubts that more measuring would remove.
  *
- * A tie group is its leader and the entries after it that cannot be told from that leader. Ties do not
- * chain: an entry that is close only to the group's last member starts a new group. */
+ * Entries are sorted by score, and cut into tie groups. An entry begins a new group if it is shown to be
+ * slower than the members of the current one. Once it is more than 5% behind the group's leader, being shown
+ * slower than the leader is enough, so that ties do not chain on without end. */
 #pragma once
 
 #include "daemon/rank/score.h"
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+/* No settled tie spans more than this ratio, and no tie forgives more in points. */
+#define TIE_SPAN_MAX 1.05
 
 /* There is one for each name, and their indexes are dense. */
 struct contestant {
@@ -16,39 +16,63 @@ struct contestant {
     char name[];
 };
 
+/* What decides whether, and beside whom, a judging is measured again. */
+struct candidate {
+    int64_t judging, value;
+    float round_s;  /* the time that it takes to run all its tests once */
+    int32_t rounds; /* the shared rounds that its score rests on */
+    enum settling settling;
+};
+
 struct entry {
-    int64_t submission, judging, created_us;
-    int64_t value;
-    struct interval interval;
+    struct candidate candidate;
+    struct estimate estimate;
+    int64_t submission, created_us;
     const struct contestant *contestant;
     const char *language; /* interned */
     int64_t copied_us;    /* when the contestant last sent the same program before, or -1 */
-    bool stale;           /* of another revision, machine class or method */
+    bool stale;           /* of another revision or machine class */
+    bool outdated;        /* scored by an earlier method */
 };
 
-/* Zeroed and with `until_us` set, it keeps each contestant's best. */
+/* Fills in the candidate and the estimate, which points into the score. */
+struct entry entry_of_score(int64_t judging, const struct score *score);
+int entry_compare(const void *a, const void *b);
+
+/* With only `until_us` set, it keeps each contestant's best. */
 struct ranking_filter {
     int64_t from_us, until_us;
     const char *language; /* interned, or NULL */
-    bool all;
+    bool all;             /* every entry, and not only each contestant's best */
+    bool settles;         /* entries may be measured again */
+    bool for_points;      /* a contest's points follow from the scores, so those must be precise too */
 };
 
 struct placing {
-    int64_t submission, judging, value;
+    struct candidate candidate;
+    int64_t submission;
     const struct contestant *contestant;
-    int64_t rank; /* one more than the number of entries in better groups */
+    int64_t rank;       /* one more than the number of entries in better groups */
+    int64_t challenger; /* another judging of the contestant that is to be measured against this one, or -1 */
+    bool in_doubt;      /* it is to be measured again */
+    bool wide_tie;      /* it is more than TIE_SPAN_MAX behind the leader of its group */
+};
+
+/* Two judgings that are to be measured side by side. The two are the same where one is in doubt by itself. */
+struct doubt {
+    struct candidate pair[2];
 };
 
 /* It never changes, and is counted with g_atomic_rc_box. */
 struct ranking {
     struct ranking_filter filter;
     GArray *placings;
+    GArray *doubts;   /* the leaders' first; empty when there is no settling left to do */
     int64_t left_out; /* stale entries */
     size_t contestant_count;
     guint32 *best; /* by contestant: one more than the index of the best placing, or 0 */
 };
 
-int entry_compare(const void *a, const void *b);
 /* `entries` are sorted. */
 struct ranking *ranking_make(const GArray *entries, const struct ranking_filter *filter,
                              size_t contestant_count);
@@ -61,14 +85,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_unref)
 bool ranking_is_tied(const struct ranking *ranking, size_t index);
 /* The contestant's best, or NULL. */
 const struct placing *ranking_find(const struct ranking *ranking, const struct contestant *contestant);
-/* The best figure divided by that of the placing's tie group, so that ties earn the same. */
+/* The best figure divided by that of the leader of the placing's group, so that ties earn the same. */
 double ranking_points(const struct ranking *ranking, const struct placing *placing);
-
-struct standing {
-    const struct contestant *contestant;
-    double points;
-    int64_t rank;
-};
-
-/* An array of struct standing, best first, from an array of rankings. */
-GArray *standings_make(const GPtrArray *rankings, size_t contestant_count);
+/* Whether it is in a wide tie that measuring will not narrow, and that no grader has accepted. */
+bool placing_is_unsettleable(const struct placing *placing);

@@ -4,7 +4,8 @@
 #define DISTURBANCE_MAX 0.15
 
 const char *const decision_names[] = {"accept", "rerun", "void", NULL};
-const char *const flag_state_names[] = {"accepted", "rerun", "voided", "open", "replaced", "pending", NULL};
+const char *const flag_state_names[] = {"accepted", "rerun",   "voided", "open",
+                                        "replaced", "pending", "noted",  NULL};
 
 enum flag_state decision_flag_state(enum decision decision)
 {
@@ -29,27 +30,44 @@ static bool result_rests_on(const struct flag_record *flag, const struct judging
     return run_ids_contain(scored, flag->run);
 }
 
+/* Kernel work needs no decision where the score includes it. */
+static bool is_in_the_score(const struct flag_record *flag, const struct judging_state *state)
+{
+    enum metric metric = state->history.problem->rank_by;
+    return flag->kind == FLAG_KERNEL_HEAVY && metric != METRIC_INSTRUCTIONS &&
+           (metric != METRIC_CYCLES || state->judging.cycles_source == CYCLES_ESTIMATED);
+}
+
 enum flag_state flag_state_for(const struct flag_record *flag, const struct judging_state *state,
                                const GArray *scored, bool ranked)
 {
     if (flag->state < FLAG_OPEN)
         return flag->state;
-    return ranked && result_rests_on(flag, state, scored) ? FLAG_OPEN : FLAG_REPLACED;
+    if (!ranked || flag->kind == FLAG_UNSETTLED || !result_rests_on(flag, state, scored))
+        return FLAG_REPLACED;
+    return is_in_the_score(flag, state) ? FLAG_NOTED : FLAG_OPEN;
+}
+
+bool flag_outlasts_rounds(enum flag_kind kind)
+{
+    return kind == FLAG_KERNEL_HEAVY || kind == FLAG_FAILED_AGAIN || kind == FLAG_UNSETTLED;
 }
 
 static bool has_close_rival(const struct ranking *ranking, const struct placing *placing)
 {
     size_t index = (size_t)(placing - placing_at(ranking, 0));
-    double distance = DISTURBANCE_MAX * (double)placing->value;
-    return (index > 0 && (double)(placing->value - placing[-1].value) < distance) ||
-           (index + 1 < ranking->placings->len && (double)(placing[1].value - placing->value) < distance);
+    double distance = DISTURBANCE_MAX * (double)placing->candidate.value;
+    return (index > 0 && (double)(placing->candidate.value - placing[-1].candidate.value) < distance) ||
+           (index + 1 < ranking->placings->len &&
+            (double)(placing[1].candidate.value - placing->candidate.value) < distance);
 }
 
 void review_case_weigh(struct review_case *item, const struct ranking *ranking, const struct placing *best)
 {
-    bool ranked = best && best->judging == item->judging;
-    /* These two flags put no bound on how far off the score is. */
-    bool unbounded = item->open_flags & (1U << FLAG_KERNEL_HEAVY | 1U << FLAG_UNSTABLE);
+    bool ranked = best && best->candidate.judging == item->judging;
+    /* These flags put no bound on how far off the score is. */
+    bool unbounded = item->open_flags & (1U << FLAG_KERNEL_HEAVY | 1U << FLAG_UNSTABLE |
+                                         1U << FLAG_FAILED_AGAIN | 1U << FLAG_UNSETTLED);
     item->rank = ranked ? best->rank : -1;
     if (ranked)
         item->could_change_rank = has_close_rival(ranking, best) || (unbounded && ranking->placings->len > 1);

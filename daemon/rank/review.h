@@ -15,6 +15,7 @@ enum flag_state {
     FLAG_OPEN,     /* a result rests on the run */
     FLAG_REPLACED, /* no result rests on it */
     FLAG_PENDING,  /* the judging has no result yet */
+    FLAG_NOTED,    /* it says something of the program that the score already allows for */
 };
 extern const char *const flag_state_names[];
 
@@ -34,6 +35,9 @@ enum ruling decision_ruling(enum decision decision);
  * result. `state` and `scored` are then not read. */
 enum flag_state flag_state_for(const struct flag_record *flag, const struct judging_state *state,
                                const GArray *scored, bool ranked);
+
+/* Whether such a flag stays open when shared rounds replace the runs that the score rested on. */
+bool flag_outlasts_rounds(enum flag_kind kind);
 
 /* A judging that has open flags. */
 struct review_case {

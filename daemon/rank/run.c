@@ -6,10 +6,10 @@
 
 const char *const verdict_names[] = {"AC", "WA", "TLE", "MLE", "OLE", "RTE", "SV", "CE", "JE", NULL};
 const char *const cycles_source_names[] = {"pmu", "estimated", NULL};
-const char *const ruling_names[] = {"rerun", "void", NULL};
-const char *const flag_kind_names[] = {"frequency",    "smt_contention", "memory_contention",
-                                       "preempted",    "throttled",      "counters_incomplete",
-                                       "kernel_heavy", "unstable",       NULL};
+const char *const ruling_names[] = {"rerun", "void", "discarded", NULL};
+const char *const flag_kind_names[] = {
+    "frequency",    "smt_contention", "memory_contention", "preempted", "throttled", "counters_incomplete",
+    "kernel_heavy", "unstable",       "failed_again",      "unsettled", NULL};
 static const char *const smt_source_names[] = {"pmu", "sibling", "probe", NULL};
 const char *const conditions_names[] = {"quiet", "disturbed", "too_short", NULL};
 static const char *const cause_names[] = {"none",           "wrong_output",   "cpu_limit", "wall_limit",
@@ -37,6 +37,7 @@ static const struct {
 const struct run_column run_columns[] = {
     {COLUMN(test_index, COLUMN_INTEGER)},
     {COLUMN(repeat, COLUMN_INTEGER)},
+    {COLUMN(session, COLUMN_INTEGER)},
     {COLUMN(verdict, COLUMN_CHOICE), verdict_names},
     {COLUMN(cause, COLUMN_CHOICE), cause_names},
     {COLUMN(reason, COLUMN_TEXT)},
@@ -72,6 +73,8 @@ const struct run_column run_columns[] = {
     {COLUMN(smt_source, COLUMN_CHOICE), smt_source_names},
     {COLUMN(issue_width, COLUMN_REAL)},
     {COLUMN(memory_latency_ns, COLUMN_REAL)},
+    {COLUMN(cache_latency_ns, COLUMN_REAL)},
+    {COLUMN(cache_spread, COLUMN_REAL)},
     {COLUMN(preempted_ns, COLUMN_INTEGER)},
     {COLUMN(steal_ns, COLUMN_INTEGER)},
     {COLUMN(throttle_events, COLUMN_INTEGER)},

@@ -39,8 +39,9 @@ extern const char *const cycles_source_names[];
 
 enum smt_source { SMT_SOURCE_NONE = -1, SMT_SOURCE_PMU, SMT_SOURCE_SIBLING, SMT_SOURCE_PROBE };
 enum conditions { CONDITIONS_QUIET, CONDITIONS_DISTURBED, CONDITIONS_TOO_SHORT };
-/* What a grader has decided about a run. */
-enum ruling { RULING_NONE = -1, RULING_RERUN, RULING_VOID };
+/* What a grader has decided about a run. The runs that a score did not rest on at the time of a decision are
+ * discarded, so that none takes the place of the run that was dropped. */
+enum ruling { RULING_NONE = -1, RULING_RERUN, RULING_VOID, RULING_DISCARDED };
 extern const char *const ruling_names[], *const conditions_names[];
 
 enum flag_kind {
@@ -52,6 +53,8 @@ enum flag_kind {
     FLAG_COUNTERS_INCOMPLETE,
     FLAG_KERNEL_HEAVY,
     FLAG_UNSTABLE,
+    FLAG_FAILED_AGAIN,
+    FLAG_UNSETTLED,
     FLAG_KIND_COUNT
 };
 extern const char *const flag_kind_names[];
@@ -63,6 +66,8 @@ struct flag {
 
 struct run {
     int64_t id, test_index, repeat;
+    int64_t
+        session; /* the settling session, in which `repeat` is the round; -1 for one of the first repeats */
     enum verdict verdict;
     enum cause cause;
     char *reason, *checker_message;
@@ -79,6 +84,8 @@ struct run {
 
     /* Evidence about the machine. */
     double avg_ghz, start_ghz, smt_share, issue_width, memory_latency_ns;
+    double cache_latency_ns; /* the gauge of the last cache, around the run */
+    double cache_spread;     /* the standard deviation of that gauge's logarithm on this machine */
     enum smt_source smt_source;
     int64_t preempted_ns, steal_ns, throttle_events;
     enum conditions conditions;

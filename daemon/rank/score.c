@@ -3,39 +3,47 @@
 #include "counters/clock.h"
 #include "daemon/rank/statistics.h"
 
-#include <math.h>
+#include <gsl/gsl_cdf.h>
 
-/* The parts of an interval's half-width that no program can change, as shares of the score. */
-#define DRIFT 0.005 /* from one measurement to the next */
-#define TASK_CLOCK_DRIFT 0.03
-#define INSTRUCTION_DRIFT 0.0001
-#define START_UP_NS (60 * NS_PER_US) /* of each test, where the metric includes the kernel's work */
-#define SIBLING_EFFECT 0.7           /* of a sibling that is busy all the time */
-#define SIBLING_UNSEEN 0.01          /* the share that a probe shows with an idle one */
-#define NOISE_EFFECT 0.002           /* of each unit of noise */
-#define NOISE_USUAL 0.5
-#define NOISE_MAX 4
+/* Widths in this file are logarithms of ratios, which for small ones is the share of the score. */
 
-/* The parts that depend on the program. */
-#define SCATTER_FACTOR 2.5 /* standard errors of the repeats */
-#define LONE_RUN_SCATTER 0.02
-/* Repeats are not independent: a program that scatters also drifts, by about as much. */
-#define OWN_DRIFT_DEVIATIONS 2
-#define OWN_DRIFT_MAX 0.02
-/* What other tenants' use of the last cache, and the luck of its pages, do to one that lives in that cache.
- */
-#define MEMORY_DRIFT 0.12
-#define MEMORY_DRIFT_IF_STEADY 0.045
-#define MEMORY_DRIFT_DEVIATIONS 6
-#define BARE_METAL_SHARE 0.25
-/* Scatter beyond this, and beyond what the rest explains, is the program's own doing. */
+#define CONFIDENCE 0.95
+/* No run shows how the next minute will differ from this one, so intervals are never narrower than these. */
+#define CYCLES_FLOOR 0.01
+#define TASK_CLOCK_FLOOR 0.03
+#define INSTRUCTIONS_FLOOR 0.0001
+/* Starting a process varies by about this much, which shows where the metric includes the kernel's work. */
+#define START_UP_NS (100 * NS_PER_US)
+/* A sibling that is busy all the time adds up to this much. It never makes a run faster. */
+#define SIBLING_EFFECT 0.7
+/* The standard deviation that is assumed of a test with a single run. */
+#define LONE_RUN_DEVIATION 0.02
+/* A program that the last cache slows down also scatters from run to run. Between spells it moves by at most
+ * this many of those standard deviations. */
+#define SPELL_DEVIATIONS 14
+/* Scatter beyond this, and beyond what the machine explains, is the program's own doing. */
 #define SCATTER_MAX 0.04
 
+const char *const settling_names[] = {"open", "finished", "accepted", "impossible", NULL};
+
+/* Sums over the tests, in units of the metric. */
 struct sums {
-    double value, variance, drift, noise, own_drift, memory_noise, farthest;
+    double value, variance, freedom_divisor, floor, cache, sibling, farthest;
     double cycles, instructions, task_clock_ns, ghz_ns;
-    bool repeated;
 };
+
+double cache_exposure(int64_t peak_memory_bytes)
+{
+    /* Up to 1 MiB fits a core's own caches. From 8 MiB on, nearly all lies beyond them. */
+    return fmin(log2(fmax((double)peak_memory_bytes / MIB, 1)) / 3, 1);
+}
+
+double metric_floor(enum metric metric)
+{
+    return metric == METRIC_INSTRUCTIONS ? INSTRUCTIONS_FLOOR
+           : metric == METRIC_TASK_CLOCK ? TASK_CLOCK_FLOOR
+                                         : CYCLES_FLOOR;
+}
 
 /* The median of the member at `offset`, or NAN if a sample lacks it. Leaves the values in `sorted`. */
 static double median_of(const struct sample *runs, size_t count, size_t offset, double *sorted)
@@ -46,50 +54,33 @@ static double median_of(const struct sample *runs, size_t count, size_t offset, 
     return sorted[0] < 0 ? NAN : median;
 }
 
-static double deviation(const double *values, size_t count, double centre)
+static void add_scatter(const double *sorted, size_t count, double deviation, struct sums *sums)
 {
-    if (count == 1)
-        return LONE_RUN_SCATTER * centre;
-    double squares = 0;
-    for (size_t i = 0; i < count; i++)
-        squares += (values[i] - centre) * (values[i] - centre);
     /* One stray run does not move a median, so it does not widen the interval much either. */
-    double plain = sqrt(squares / (double)(count - 1));
-    return count < 4 ? plain : fmin(plain, 2 * robust_deviation(values, count));
+    if (count >= 4)
+        deviation = fmin(deviation, 2 * robust_deviation(sorted, count));
+    /* A median varies more than a mean. The degrees of freedom of the sum are Welch and Satterthwaite's. */
+    double variance = (count > 2 ? G_PI / 2 : 1) * deviation * deviation / (double)count;
+    sums->variance += variance;
+    sums->freedom_divisor += count > 1 ? variance * variance / (double)(count - 1) : 0;
 }
 
-static double drift_of(const struct sample *run, enum metric metric)
+/* The machine's conditions act on all tests alike, so these parts add up and do not average out. */
+static void add_conditions(const struct sample *runs, size_t count, enum metric metric, double value,
+                           double deviation, struct sums *sums)
 {
-    bool has_kernel = metric != METRIC_CYCLES || run->estimated;
-    double start_up_ns = has_kernel ? START_UP_NS : START_UP_NS / 20.0;
-    return DRIFT + (metric == METRIC_TASK_CLOCK ? TASK_CLOCK_DRIFT : 0) +
-           fmin(start_up_ns / (double)MAX(run->task_clock_ns, 1), 0.3);
-}
-
-/* Scatter averages out over tests. Drift and noise act on all of them alike. */
-static void add_uncertainty(const struct sample *runs, size_t count, enum metric metric, double value,
-                            double scatter, struct sums *sums)
-{
-    sums->variance += scatter * scatter / (double)count;
-    sums->repeated |= count > 1;
-    if (metric == METRIC_INSTRUCTIONS) {
-        sums->drift += INSTRUCTION_DRIFT * value;
+    sums->floor += metric_floor(metric) * value;
+    if (metric == METRIC_INSTRUCTIONS)
         return;
-    }
-    /* From 0 at 1 MiB to 1 at 8 MiB. */
-    double exposure = fmin(log2(fmax((double)runs[0].peak_memory_bytes / MIB, 1)) / 3, 1);
-    double most = MEMORY_DRIFT * exposure * (runs[0].bare_metal ? BARE_METAL_SHARE : 1) * value;
-    sums->drift += drift_of(&runs[0], metric) * value;
-    sums->own_drift +=
-        fmax(fmin(fmax(MEMORY_DRIFT_DEVIATIONS * scatter, MEMORY_DRIFT_IF_STEADY * value), most),
-             fmin(OWN_DRIFT_DEVIATIONS * scatter, OWN_DRIFT_MAX * value));
-    for (size_t i = 0; i < count; i++) {
-        double part = value / (double)count, noise = runs[i].noise;
-        sums->noise += part * (SIBLING_EFFECT * fmax(runs[i].smt_share - SIBLING_UNSEEN, 0) +
-                               NOISE_EFFECT * fmin(noise, NOISE_MAX));
-        sums->memory_noise +=
-            part * MEMORY_DRIFT * exposure * exposure * fmin(fmax(noise - NOISE_USUAL, 0), NOISE_MAX);
-    }
+    if (metric != METRIC_CYCLES || runs[0].estimated)
+        sums->floor += value * fmin((double)START_UP_NS / (double)MAX(runs[0].task_clock_ns, 1), 0.3);
+    /* The gauge does nothing but wait for the last cache. Programs move by up to half as much, so two of
+     * their standard deviations are one of the gauge's. Fewer than three runs say too little of their
+     * scatter. */
+    double cache = cache_exposure(runs[0].peak_memory_bytes) * fmax(runs[0].cache_spread, 0) * value;
+    sums->cache += count < 3 ? cache : fmin(cache, SPELL_DEVIATIONS * deviation);
+    for (size_t i = 0; i < count; i++)
+        sums->sibling += value / (double)count * log1p(SIBLING_EFFECT * fmax(runs[i].smt_share, 0));
 }
 
 static void add_test(const struct sample *runs, size_t count, enum metric metric, struct sums *sums,
@@ -101,40 +92,41 @@ static void add_test(const struct sample *runs, size_t count, enum metric metric
     double task_clock_ns = median_of(runs, count, offsetof(struct sample, task_clock_ns), sorted);
     double value = median_of(runs, count, offsetof(struct sample, value), sorted);
     for (size_t i = 0; i < count; i++) {
-        const struct sample *run = &runs[i];
-        double distance = fabs((double)run->value - value);
-        ghz += run->avg_ghz / (double)count;
-        score->peak_memory_bytes = MAX(score->peak_memory_bytes, run->peak_memory_bytes);
+        double distance = fabs((double)runs[i].value - value);
+        ghz += runs[i].avg_ghz / (double)count;
+        score->peak_memory_bytes = MAX(score->peak_memory_bytes, runs[i].peak_memory_bytes);
         if (distance >= sums->farthest) {
             sums->farthest = distance;
-            score->least_stable_run = run->run;
+            score->least_stable_run = runs[i].run;
         }
     }
     sums->value += value;
     sums->task_clock_ns += task_clock_ns;
     sums->ghz_ns += ghz * task_clock_ns;
-    add_uncertainty(runs, count, metric, value, deviation(sorted, count, value), sums);
-}
-
-static int64_t whole(double figure)
-{
-    return isnan(figure) ? -1 : llround(fmax(figure, 0));
+    double deviation = count > 1 ? standard_deviation(sorted, count) : LONE_RUN_DEVIATION * value;
+    add_scatter(sorted, count, deviation, sums);
+    add_conditions(runs, count, metric, value, deviation, sums);
 }
 
 static void finish(const struct sums *sums, struct score *score)
 {
-    double scatter = SCATTER_FACTOR * sqrt(sums->variance),
-           steady = hypot(sums->drift + sums->own_drift, sums->noise + sums->memory_noise);
-    double explained = SCATTER_MAX * sums->value + steady, half = hypot(scatter, steady);
-    score->value = whole(sums->value);
-    score->interval =
-        (struct interval){whole(sums->value - half), whole(sums->value - hypot(sums->drift, sums->noise)),
-                          whole(sums->value + half)};
+    double value = fmax(sums->value, 1), tail = (1 + CONFIDENCE) / 2;
+    bool repeated = sums->freedom_divisor > 0;
+    double factor = repeated
+                        ? gsl_cdf_tdist_Pinv(tail, sums->variance * sums->variance / sums->freedom_divisor)
+                        : gsl_cdf_ugaussian_Pinv(tail);
+    double scatter = log1p(factor * sqrt(sums->variance) / value),
+           machine = hypot(sums->floor, sums->cache) / value;
+    double above = hypot(scatter, machine), below = hypot(above, sums->sibling / value),
+           explained = SCATTER_MAX + machine + sums->sibling / value;
+    score->value = round_or_missing(value);
+    score->low = round_or_missing(value * exp(-below));
+    score->high = round_or_missing(value * exp(above));
     score->unstable =
-        (struct flag){sums->repeated && scatter > explained, scatter / sums->value, explained / sums->value};
-    score->cycles = whole(sums->cycles);
-    score->instructions = whole(sums->instructions);
-    score->task_clock_ns = whole(sums->task_clock_ns);
+        (struct flag){repeated && 2 * sqrt(sums->variance) / value > explained, scatter, explained};
+    score->cycles = round_or_missing(sums->cycles);
+    score->instructions = round_or_missing(sums->instructions);
+    score->task_clock_ns = round_or_missing(sums->task_clock_ns);
     score->avg_ghz = sums->ghz_ns / sums->task_clock_ns;
 }
 
@@ -153,7 +145,16 @@ struct score score_compute(const struct history *history)
     return score;
 }
 
-bool interval_ties(const struct interval *leader, const struct interval *other)
+bool score_rests_on(const struct score *score, const struct run *run)
 {
-    return MAX(other->low, other->reach - (leader->reach - leader->low)) <= leader->high;
+    return score->batches.rounds > 0 ? run->session == score->session && run->repeat < score->batches.rounds
+                                     : run->scored;
+}
+
+struct estimate score_estimate(const struct score *score)
+{
+    double value = fmax((double)score->value, 1);
+    return (struct estimate){log(value), (float)log(value / fmax((double)score->low, 1)),
+                             (float)log(fmax((double)score->high, value) / value),
+                             score->batches.rounds > 0 ? &score->batches : NULL};
 }

@@ -1,27 +1,18 @@
 #include "daemon/rank/statistics.h"
 
 #include <glib.h>
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
-
-static int ascending(const void *a, const void *b)
-{
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
 
 void sort_reals(double *values, size_t count)
 {
-    if (count > 1)
-        qsort(values, count, sizeof *values, ascending);
+    gsl_sort(values, 1, count);
 }
 
 double quantile(const double *sorted, size_t count, double fraction)
 {
-    if (count == 0)
-        return NAN;
-    double position = fraction * (double)(count - 1);
-    size_t below = (size_t)position;
-    return sorted[below] + (sorted[MIN(below + 1, count - 1)] - sorted[below]) * (position - (double)below);
+    return count > 0 ? gsl_stats_quantile_from_sorted_data(sorted, 1, count, fraction) : NAN;
 }
 
 double sort_for_median(double *values, size_t count)
@@ -30,11 +21,23 @@ double sort_for_median(double *values, size_t count)
     return quantile(values, count, 0.5);
 }
 
+double mean(const double *values, size_t count)
+{
+    return gsl_stats_mean(values, 1, count);
+}
+
+double standard_deviation(const double *values, size_t count)
+{
+    return gsl_stats_sd(values, 1, count);
+}
+
 double robust_deviation(const double *sorted, size_t count)
 {
-    double median = quantile(sorted, count, 0.5);
-    g_autofree double *distances = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        distances[i] = fabs(sorted[i] - median);
-    return 1.4826 * sort_for_median(distances, count);
+    g_autofree double *work = g_new(double, count);
+    return gsl_stats_mad(sorted, 1, count, work);
+}
+
+int64_t round_or_missing(double value)
+{
+    return isnan(value) ? -1 : llround(CLAMP(value, 0, 0x1p62));
 }

@@ -29,6 +29,7 @@ bool service_put_contest(struct service *service, const struct contest *contest,
     *ret_created = contests_put(db, contest);
     if (!db_end(db, error))
         return false;
+    settler_wake(service->settler, true);
     log_event("contest_stored", "{ss ss}", "contest", contest->id, "by", by);
     return true;
 }

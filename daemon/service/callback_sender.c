@@ -40,7 +40,9 @@ const char *callback_secret(const struct config *config, const struct store *sto
     return config->callback_secret ? config->callback_secret : store->callback_secret;
 }
 
-static bool send_one(const struct callback_sender *sender, const struct callback *callback, GError **error)
+/* Sends nothing, and succeeds, if the callback awaits a settling that has not ended. */
+static bool send_one(const struct callback_sender *sender, const struct callback *callback,
+                     bool *ret_unsettled, GError **error)
 {
     struct db *db = db_read(sender->store->database);
     g_autofree char *url = g_strdup(submissions_get(db, callback->submission).callback_url);
@@ -48,6 +50,9 @@ static bool send_one(const struct callback_sender *sender, const struct callback
     json_auto_t *body = message.body;
     if (!db_end(db, error) || !callback_check_url(sender->config, url, error))
         return false;
+    *ret_unsettled = message.unsettled;
+    if (message.unsettled && callback->awaits_settling)
+        return true;
     const char *secret = callback_secret(sender->config, sender->store);
     g_autofree char *text = json_compact(body),
                     *time = g_strdup_printf("%" PRId64, g_get_real_time() / G_USEC_PER_SEC);
@@ -72,18 +77,25 @@ static void deliver(void *item, void *pointer)
     g_autofree struct callback *callback = item;
     int64_t id = callback->id, attempts = callback->attempts;
     g_autoptr(GError) error = NULL;
-    bool delivered = send_one(sender, callback, &error);
+    bool unsettled = false, delivered = send_one(sender, callback, &unsettled, &error);
+    bool postponed = delivered && unsettled && callback->awaits_settling;
     int64_t wait_us = MIN((sender->config->callback_first_retry_ms * 1000) << attempts, RETRY_MAX_US);
     struct db *db = db_write(sender->store->database);
-    if (delivered)
+    if (postponed)
+        callbacks_postpone(db, id, callback->due_us, g_get_real_time() + CALLBACK_AWAITING_US);
+    else if (delivered)
         callbacks_delete(db, id);
     else
         callbacks_set_failed(db, id, error->message,
                              attempts + 1 < CALLBACK_ATTEMPTS ? g_get_real_time() + wait_us : -1);
+    /* The next one is due at once, in case settling has ended while this one was on its way. */
+    if (delivered && unsettled && !postponed)
+        callbacks_await_settling(db, callback->submission, g_get_real_time());
     if (!db_end(db, NULL))
         g_usleep(G_USEC_PER_SEC);
-    log_event(delivered ? "callback_delivered" : "callback_failed", "{sI ss*}", "submission",
-              (json_int_t)callback->submission, "error", delivered ? NULL : error->message);
+    if (!postponed)
+        log_event(delivered ? "callback_delivered" : "callback_failed", "{sI ss*}", "submission",
+                  (json_int_t)callback->submission, "error", delivered ? NULL : error->message);
     g_mutex_lock(&sender->lock);
     g_hash_table_remove(sender->sending, &id);
     g_mutex_unlock(&sender->lock);
@@ -103,7 +115,8 @@ static int64_t dispatch(struct callback_sender *sender)
         if ((wait_us = due->due_us - g_get_real_time()) > 0)
             break;
         /* The record's texts are freed when this transaction ends, so only its numbers go to the pool. */
-        struct callback numbers = {due->id, due->submission, due->attempts};
+        struct callback numbers = {due->id, due->submission, due->attempts, due->due_us,
+                                   due->awaits_settling};
         if (g_hash_table_add(sender->sending, g_memdup2(&due->id, sizeof due->id)))
             g_thread_pool_push(sender->senders, g_memdup2(&numbers, sizeof numbers), NULL);
     }

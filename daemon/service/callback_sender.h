@@ -10,6 +10,7 @@ enum { CALLBACK_ATTEMPTS = 20, CALLBACK_TIMEOUT_S = 10 };
 struct callback_message {
     const char *method;
     json_t *body;
+    bool unsettled; /* the score may still change, so another callback is to follow */
 };
 
 typedef struct callback_message callback_renderer(struct db *db, int64_t submission, void *data);

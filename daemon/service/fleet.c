@@ -270,6 +270,13 @@ bool fleet_report(struct fleet *fleet, const char *name, struct worker_report *r
     return true;
 }
 
+const struct abilities *fleet_abilities_of(struct fleet *fleet, const char *name)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fleet->lock);
+    const struct worker_record *worker = g_hash_table_lookup(fleet->registry.workers, name);
+    return worker && worker_is_active(&fleet->registry, worker) ? &worker->pool->abilities : NULL;
+}
+
 static bool take_lease(struct fleet *fleet, int64_t ticket, const char *name, int64_t *ret_judging,
                        struct claimant *ret_claimant, GError **error)
 {

@@ -31,6 +31,8 @@ bool fleet_drain(struct fleet *fleet, const char *name, bool drained, struct wor
 /* The rest is called on behalf of workers. */
 bool fleet_report(struct fleet *fleet, const char *name, struct worker_report *report,
                   struct worker_assignment *ret_assignment, GError **error);
+/* NULL unless the worker is active. */
+const struct abilities *fleet_abilities_of(struct fleet *fleet, const char *name);
 /* Gives ERROR_CONFLICT for a ticket that is no longer good. */
 struct job *fleet_claim(struct fleet *fleet, int64_t ticket, const char *name, GError **error);
 bool fleet_commit(struct fleet *fleet, int64_t ticket, const struct outcome *outcome, GError **error);

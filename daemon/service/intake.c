@@ -42,6 +42,7 @@ bool service_put_problem(struct service *service, const char *id, const struct p
     int64_t number = revisions_get(db, ret_change->revision).number;
     if (!db_end(db, error))
         return false;
+    settler_wake(service->settler, false);
     log_event("problem_stored", "{ss sI}", "problem", id, "revision", (json_int_t)number);
     return true;
 }

@@ -3,12 +3,32 @@
 #include "daemon/store/judgings.h"
 #include "daemon/store/ranking_cache.h"
 
-/* Lowers `frozen_us` to the freeze that applies, if one does. */
-static struct ranking *look_up(struct store *store, struct db *db, const struct ranking_query *query,
-                               const char *problem, const struct contest *contest, int64_t *frozen_us)
+/* With `repeats: 1` nothing is ever run again. */
+static bool problem_settles(const struct pipeline *pipeline, struct db *db, const char *id)
 {
-    struct ranking_filter filter = {contest ? contest->start_us : 0, contest ? contest->end_us : INT64_MAX,
-                                    g_intern_string(query->language), query->all};
+    g_autoptr(Problem) problem = revisions_load(pipeline->store, db, revisions_current(db, id).id);
+    return problem && problem->repeats > 1 && pipeline->config->settle_s > 0;
+}
+
+/* The filter of a contest's ranking or, with no contest, of the all-time one. These are the ones that are
+ * settled. */
+static struct ranking_filter whole_filter(const struct pipeline *pipeline, struct db *db, const char *problem,
+                                          const struct contest *contest)
+{
+    return (struct ranking_filter){contest ? contest->start_us : 0, contest ? contest->end_us : INT64_MAX,
+                                   .settles = problem_settles(pipeline, db, problem),
+                                   .for_points = contest != NULL};
+}
+
+/* Lowers `frozen_us` to the freeze that applies, if one does. The cache must be locked. */
+static struct ranking *look_up(const struct pipeline *pipeline, struct db *db,
+                               const struct ranking_query *query, const char *problem,
+                               const struct contest *contest, int64_t *frozen_us, bool *ret_settled)
+{
+    const struct ranking_filter whole = whole_filter(pipeline, db, problem, contest);
+    struct ranking_filter filter = whole;
+    filter.language = g_intern_string(query->language);
+    filter.all = query->all;
     if (query->as_of_us >= 0)
         filter.until_us = MIN(filter.until_us, query->as_of_us);
     int64_t freeze_us = query->frozen ? contests_frozen_since(db, problem) : -1;
@@ -16,23 +36,30 @@ static struct ranking *look_up(struct store *store, struct db *db, const struct 
         filter.until_us = freeze_us;
         *frozen_us = *frozen_us < 0 ? freeze_us : MIN(*frozen_us, freeze_us);
     }
-    return ranking_cache_ranking(store->rankings, db, problem, &filter);
+    struct ranking *ranking = ranking_cache_ranking(pipeline->store->rankings, db, problem, &filter);
+    /* Doubts that only a narrower view has are not worked on. */
+    g_autoptr(Ranking) served = ranking && (ranking->doubts->len > 0 || filter.all)
+                                    ? ranking_cache_ranking(pipeline->store->rankings, db, problem, &whole)
+                                    : NULL;
+    *ret_settled = !served || served->doubts->len == 0;
+    return ranking;
 }
 
-static const struct contestant *find_contestant(const struct store *store, const char *name)
+static const struct contestant *find_contestant(const struct pipeline *pipeline, const char *name)
 {
-    return name ? ranking_cache_contestant(store->rankings, name) : NULL;
+    return name ? ranking_cache_contestant(pipeline->store->rankings, name) : NULL;
 }
 
-struct ranking_view rankings_of_problem(struct store *store, struct db *db, const char *problem,
+struct ranking_view rankings_of_problem(const struct pipeline *pipeline, struct db *db, const char *problem,
                                         const struct ranking_query *query)
 {
     struct ranking_view view = {.frozen_us = -1};
-    ranking_cache_lock(store->rankings);
+    ranking_cache_lock(pipeline->store->rankings);
     struct contest contest = query->contest ? contests_get(db, query->contest) : (struct contest){0};
-    view.ranking = look_up(store, db, query, problem, query->contest ? &contest : NULL, &view.frozen_us);
-    view.contestant = find_contestant(store, query->contestant);
-    ranking_cache_unlock(store->rankings);
+    view.ranking = look_up(pipeline, db, query, problem, query->contest ? &contest : NULL, &view.frozen_us,
+                           &view.settled);
+    view.contestant = find_contestant(pipeline, query->contestant);
+    ranking_cache_unlock(pipeline->store->rankings);
     view.revision = revisions_current(db, problem);
     return view;
 }
@@ -42,23 +69,31 @@ void ranking_view_clear(struct ranking_view *view)
     g_clear_pointer(&view->ranking, ranking_unref);
 }
 
-struct standings_view rankings_of_contest(struct store *store, struct db *db,
+struct standings_view rankings_of_contest(const struct pipeline *pipeline, struct db *db,
                                           const struct ranking_query *query)
 {
-    ranking_cache_lock(store->rankings);
+    struct ranking_cache *cache = pipeline->store->rankings;
+    ranking_cache_lock(cache);
     struct standings_view view = {contests_get(db, query->contest),
                                   g_ptr_array_new_with_free_func((GDestroyNotify)ranking_unref),
                                   .frozen_us = -1};
-    for (const char *const *problem = view.contest.problems; *problem; problem++) {
-        struct ranking *ranking = look_up(store, db, query, *problem, &view.contest, &view.frozen_us);
+    const struct contest *contest = &view.contest;
+    for (size_t i = 0; contest->problems[i]; i++) {
+        struct ranking *ranking =
+            look_up(pipeline, db, query, contest->problems[i], contest, &view.frozen_us, &view.settled[i]);
         if (ranking)
             g_ptr_array_add(view.rankings, ranking);
     }
     g_autofree char *name = g_strdup_printf("%s %" PRId64 " %" PRId64 " %s", query->contest, view.frozen_us,
                                             query->as_of_us, query->language ? query->language : "");
-    view.standings = db_ok(db) ? ranking_cache_standings(store->rankings, name, view.rankings) : NULL;
-    view.contestant = find_contestant(store, query->contestant);
-    ranking_cache_unlock(store->rankings);
+    view.standings = db_ok(db) ? ranking_cache_standings(cache, name, view.rankings) : NULL;
+    view.contestant = find_contestant(pipeline, query->contestant);
+    ranking_cache_unlock(cache);
+
+    view.final = view.frozen_us < 0 && g_get_real_time() > contest->end_us;
+    for (guint i = 0; view.final && i < view.rankings->len; i++)
+        view.final = view.settled[i] && ((const struct ranking *)view.rankings->pdata[i])->left_out == 0 &&
+                     !judgings_are_pending(db, contest->problems[i], contest->start_us, contest->end_us);
     return view;
 }
 
@@ -68,22 +103,112 @@ void standings_view_clear(struct standings_view *view)
     g_clear_pointer(&view->standings, g_array_unref);
 }
 
-const GArray *rankings_review_queue(struct store *store, struct db *db)
+const GArray *rankings_review_queue(const struct pipeline *pipeline, struct db *db)
 {
+    struct ranking_cache *cache = pipeline->store->rankings;
     g_autoptr(GHashTable) rankings =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ranking_unref);
-    ranking_cache_lock(store->rankings);
+    ranking_cache_lock(cache);
     GArray *cases = judgings_flagged(db);
     for (guint i = 0; i < cases->len; i++) {
         struct review_case *item = &g_array_index(cases, struct review_case, i);
         struct ranking *ranking = g_hash_table_lookup(rankings, item->problem);
-        if (!ranking && (ranking = ranking_cache_ranking(store->rankings, db, item->problem,
-                                                         &(struct ranking_filter){.until_us = INT64_MAX})))
+        if (!ranking) {
+            struct ranking_filter filter = whole_filter(pipeline, db, item->problem, NULL);
+            if (!(ranking = ranking_cache_ranking(cache, db, item->problem, &filter)))
+                break;
             g_hash_table_insert(rankings, (char *)item->problem, ranking);
-        if (ranking)
-            review_case_weigh(item, ranking, ranking_find(ranking, find_contestant(store, item->contestant)));
+        }
+        review_case_weigh(item, ranking, ranking_find(ranking, find_contestant(pipeline, item->contestant)));
     }
-    ranking_cache_unlock(store->rankings);
+    ranking_cache_unlock(cache);
     g_array_sort(cases, review_case_compare);
     return cases;
+}
+
+GPtrArray *rankings_to_settle(const struct pipeline *pipeline, struct db *db, const char *problem)
+{
+    GPtrArray *rankings = g_ptr_array_new_with_free_func((GDestroyNotify)ranking_unref);
+    ranking_cache_lock(pipeline->store->rankings);
+    const GArray *contests = contests_of_problem(db, problem);
+    for (guint i = 0; i <= contests->len; i++) {
+        struct ranking_filter filter = whole_filter(
+            pipeline, db, problem, i < contests->len ? &g_array_index(contests, struct contest, i) : NULL);
+        struct ranking *ranking = ranking_cache_ranking(pipeline->store->rankings, db, problem, &filter);
+        if (ranking)
+            g_ptr_array_add(rankings, ranking);
+    }
+    ranking_cache_unlock(pipeline->store->rankings);
+    return rankings;
+}
+
+static const struct placing *find_placing(const struct pipeline *pipeline, const struct ranking *ranking,
+                                          const char *name)
+{
+    ranking_cache_lock(pipeline->store->rankings);
+    const struct contestant *contestant = find_contestant(pipeline, name);
+    ranking_cache_unlock(pipeline->store->rankings);
+    return ranking_find(ranking, contestant);
+}
+
+bool rankings_is_settled(const struct pipeline *pipeline, struct db *db, const struct submission *submission,
+                         const struct judging *judging)
+{
+    if (judging->status != STATUS_DONE)
+        return false;
+    if (judging->score.value < 0 || judging->score.settling != SETTLING_OPEN || !submission->problem ||
+        !problem_settles(pipeline, db, submission->problem))
+        return true;
+    g_autoptr(GPtrArray) rankings = rankings_to_settle(pipeline, db, submission->problem);
+    for (guint i = 0; i < rankings->len; i++) {
+        const struct placing *placing = find_placing(pipeline, rankings->pdata[i], submission->contestant);
+        if (placing && (placing->candidate.judging == judging->id ? placing->in_doubt
+                                                                  : placing->challenger == judging->id))
+            return false;
+    }
+    return true;
+}
+
+static void check_comparable(struct db *db, const struct submission pair[2], const struct judging results[2])
+{
+    for (size_t i = 0; i < 2; i++)
+        if (results[i].verdict != VERDICT_AC || results[i].score.value < 0)
+            db_fail(db, ERROR_CONFLICT,
+                    "%c: submission %" PRId64 " has no score, since it is not accepted or not done", "ab"[i],
+                    pair[i].id);
+    if (!pair[0].problem || g_strcmp0(pair[0].problem, pair[1].problem) != 0)
+        db_fail(db, ERROR_INVALID, "a and b must be submissions to the same problem");
+    if (judging_is_stale(&results[0], results[1].revision, results[1].machine_class))
+        db_fail(db, ERROR_CONFLICT,
+                "a and b were measured on different revisions of the problem, or classes of machines; "
+                "rejudge them");
+}
+
+static bool share_a_rank(const struct pipeline *pipeline, const struct ranking *ranking,
+                         const struct submission pair[2])
+{
+    const struct placing *a = find_placing(pipeline, ranking, pair[0].contestant),
+                         *b = find_placing(pipeline, ranking, pair[1].contestant);
+    return a && b && a->submission == pair[0].id && b->submission == pair[1].id && a->rank == b->rank;
+}
+
+struct comparison_view rankings_compare(const struct pipeline *pipeline, struct db *db,
+                                        const struct submission pair[2], const char *contest)
+{
+    const struct judging results[2] = {judgings_get(db, pair[0].result), judgings_get(db, pair[1].result)};
+    check_comparable(db, pair, results);
+    g_auto(RankingView) view = db_ok(db)
+                                   ? rankings_of_problem(pipeline, db, pair[0].problem,
+                                                         &(struct ranking_query){contest, .as_of_us = -1})
+                                   : (struct ranking_view){0};
+    if (!view.ranking)
+        return (struct comparison_view){0};
+    struct estimate a = score_estimate(&results[0].score), b = score_estimate(&results[1].score);
+    int faster = share_a_rank(pipeline, view.ranking, pair) ? -1
+                 : is_shown_slower(&b, &a)                  ? 0
+                 : is_shown_slower(&a, &b)                  ? 1
+                                                            : -1;
+    return (struct comparison_view){ratio_of(&a, &b), faster,
+                                    rankings_is_settled(pipeline, db, &pair[0], &results[0]) &&
+                                        rankings_is_settled(pipeline, db, &pair[1], &results[1])};
 }

@@ -1,10 +1,13 @@
-/* Looks up rankings, standings and the graders' queue. Each function must be the first to use its
- * transaction, because it takes the ranking cache's lock. */
+/* Looks up rankings, standings and the graders' queue. A ranking agrees with the rest of what a transaction
+ * reads only if it is the first thing that is read (see ranking_cache.h). */
 #pragma once
 
 #include "daemon/rank/review.h"
+#include "daemon/rank/standings.h"
+#include "daemon/service/pipeline.h"
 #include "daemon/store/contests.h"
 #include "daemon/store/problems.h"
+#include "daemon/store/submissions.h"
 
 struct ranking_query {
     const char *contest; /* narrows a problem's ranking to the contest's time */
@@ -20,9 +23,10 @@ struct ranking_view {
     struct revision revision;
     const struct contestant *contestant; /* the query's, or NULL */
     int64_t frozen_us;                   /* the time that the ranking is frozen at, or -1 */
+    bool settled;                        /* no settling is left to do for it */
 };
 
-struct ranking_view rankings_of_problem(struct store *store, struct db *db, const char *problem,
+struct ranking_view rankings_of_problem(const struct pipeline *pipeline, struct db *db, const char *problem,
                                         const struct ranking_query *query);
 void ranking_view_clear(struct ranking_view *view);
 typedef struct ranking_view RankingView;
@@ -34,13 +38,39 @@ struct standings_view {
     GArray *standings;   /* of struct standing; NULL if the transaction has failed */
     const struct contestant *contestant;
     int64_t frozen_us;
+    bool settled[CONTEST_PROBLEMS_MAX]; /* for each ranking, as in struct ranking_view */
+    bool final; /* the contest has ended, and all its submissions are judged and settled */
 };
 
-struct standings_view rankings_of_contest(struct store *store, struct db *db,
+struct standings_view rankings_of_contest(const struct pipeline *pipeline, struct db *db,
                                           const struct ranking_query *query);
 void standings_view_clear(struct standings_view *view);
 typedef struct standings_view StandingsView;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StandingsView, standings_view_clear)
 
 /* An array of struct review_case, in the order in which graders should take them. */
-const GArray *rankings_review_queue(struct store *store, struct db *db);
+const GArray *rankings_review_queue(const struct pipeline *pipeline, struct db *db);
+
+/* The rankings of a problem that settling serves: one for each contest that has it, and then the all-time
+ * one. The caller frees the array. */
+GPtrArray *rankings_to_settle(const struct pipeline *pipeline, struct db *db, const char *problem);
+/* Whether the submission is done, and its result is not waiting to be measured again. */
+bool rankings_is_settled(const struct pipeline *pipeline, struct db *db, const struct submission *submission,
+                         const struct judging *judging);
+
+/* Whether a placing of a ranking, which is `settled` or not, needs no more measuring. */
+static inline bool placing_is_settled(const struct placing *placing, bool settled)
+{
+    return (settled || !placing->in_doubt) &&
+           (!placing->wide_tie || placing->candidate.settling == SETTLING_ACCEPTED);
+}
+
+struct comparison_view {
+    struct ratio ratio;
+    int faster; /* 0 or 1, or -1 where the two cannot be told apart */
+    bool settled;
+};
+
+/* Compares the results of two submissions. Entries that share a rank are not told apart. */
+struct comparison_view rankings_compare(const struct pipeline *pipeline, struct db *db,
+                                        const struct submission pair[2], const char *contest);

@@ -6,8 +6,6 @@
 #include "daemon/service/service.h"
 #include "daemon/store/judgings.h"
 
-enum { LEADERS_MAX = 1000 };
-
 static bool class_is_present(struct service *service, const char *machine_class)
 {
     return service->fleet
@@ -47,16 +45,28 @@ static void choose(struct service *service, struct db *db, const struct rejudge_
     }
 }
 
-/* Leaders are chosen by rank, so that a tie is not cut in two. */
-static bool choose_leaders(struct store *store, const struct rejudge_request *request, GArray *chosen,
-                           GError **error)
+/* Leaders are chosen by rank, so that a tie is never cut in two. */
+static void add_leaders(const struct ranking *ranking, int64_t leaders, GHashTable *seen, GArray *chosen)
 {
-    struct db *db = db_read(store->database);
-    g_auto(RankingView) view = rankings_of_problem(store, db, request->problem,
+    for (guint i = 0; i < ranking->placings->len && placing_at(ranking, i)->rank <= leaders; i++)
+        if (g_hash_table_add(seen, &placing_at(ranking, i)->submission))
+            g_array_append_val(chosen, placing_at(ranking, i)->submission);
+}
+
+/* Unless a contest is named, they are the leaders of each contest that has the problem, and of all time. */
+static bool choose_leaders(const struct pipeline *pipeline, const struct rejudge_request *request,
+                           GArray *chosen, GError **error)
+{
+    struct db *db = db_read(pipeline->store->database);
+    g_auto(RankingView) view = rankings_of_problem(pipeline, db, request->problem,
                                                    &(struct ranking_query){request->contest, .as_of_us = -1});
-    for (guint i = 0; view.ranking && i < MIN(view.ranking->placings->len, LEADERS_MAX); i++)
-        if (placing_at(view.ranking, i)->rank <= request->leaders)
-            g_array_append_val(chosen, placing_at(view.ranking, i)->submission);
+    g_autoptr(GPtrArray) rankings =
+        request->contest ? NULL : rankings_to_settle(pipeline, db, request->problem);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    if (view.ranking)
+        add_leaders(view.ranking, request->leaders, seen, chosen);
+    for (guint i = 0; rankings && i < rankings->len; i++)
+        add_leaders(rankings->pdata[i], request->leaders, seen, chosen);
     return db_end(db, error);
 }
 
@@ -80,7 +90,7 @@ int64_t service_rejudge(struct service *service, const struct rejudge_request *r
 {
     g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(int64_t)),
                       tasks = g_array_new(false, false, sizeof(struct task));
-    if ((request->leaders && !choose_leaders(service->store, request, chosen, error)) ||
+    if ((request->leaders && !choose_leaders(service->pipeline, request, chosen, error)) ||
         !service_is_ready(service, error))
         return -1;
     struct db *db = db_write(service->store->database);

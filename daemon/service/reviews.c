@@ -3,6 +3,7 @@
 
 #include "daemon/base/log.h"
 #include "daemon/store/flags.h"
+#include "daemon/store/judgings.h"
 #include "daemon/store/runs.h"
 
 /* Reads a flag, and fails the transaction unless it is open. */
@@ -20,8 +21,13 @@ static void decide(struct db *db, const struct review_request *request, const st
     flags_set_state(db, flag->id, decision_flag_state(request->decision));
     reviews_insert(db, &(struct review){flag->submission, flag->id, decision_names[request->decision],
                                         request->note, request->by});
-    if (decision_ruling(request->decision) != RULING_NONE)
+    if (decision_ruling(request->decision) != RULING_NONE) {
         runs_set_ruling(db, flag->run, decision_ruling(request->decision));
+        runs_discard_unscored(db, flag->judging, flag->run);
+    } else if (flag->kind == FLAG_UNSETTLED) {
+        judgings_set_settling(db, flag->judging, SETTLING_ACCEPTED);
+        problems_touch_ranking(db, flag->submission);
+    }
 }
 
 /* Returns the judging that the flags belong to. */
@@ -63,6 +69,7 @@ GArray *service_review(struct service *service, const struct review_request *req
         return NULL;
     queue_add(service->pipeline->queue, &progress.task);
     pipeline_announce(service->pipeline, &progress);
+    settler_wake(service->settler, false);
     log_event("reviewed", "{so ss ss}", "flags", json_integers(decided), "decision",
               decision_names[request->decision], "by", request->by);
     return g_steal_pointer(&decided);
@@ -77,6 +84,7 @@ bool service_disqualify(struct service *service, int64_t submission, bool disqua
     problems_touch_ranking(db, submission);
     if (!db_end(db, error))
         return false;
+    settler_wake(service->settler, false);
     log_event(disqualified ? "disqualified" : "reinstated", "{sI ss}", "submission", (json_int_t)submission,
               "by", by);
     return true;

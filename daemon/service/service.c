@@ -18,6 +18,7 @@ struct service *service_open(const struct config *config, struct judge *judge, s
         service_close(service);
         return NULL;
     }
+    judge_restore_baseline(judge);
     service->fleet = broker ? fleet_new(service->pipeline, judge, broker) : NULL;
     return service;
 }
@@ -27,6 +28,12 @@ static void on_finished(int64_t submission, void *pointer)
     struct service *service = pointer;
     service->hooks.finished(submission, service->hooks.data);
     callback_sender_wake(service->callbacks);
+    settler_wake(service->settler, false);
+}
+
+static void on_settling(void *service)
+{
+    callback_sender_wake(((struct service *)service)->callbacks);
 }
 
 void service_start(struct service *service, const struct service_hooks *hooks)
@@ -36,6 +43,8 @@ void service_start(struct service *service, const struct service_hooks *hooks)
     service->pipeline->data = service;
     service->callbacks =
         callback_sender_start(service->config, service->store, hooks->render_callback, service);
+    service->settler =
+        settler_start(service->pipeline, service->judge, !service->fleet, on_settling, service);
     service->executors = executors_start(service->pipeline, service->judge, service->fleet);
     if (service->fleet)
         fleet_start(service->fleet);
@@ -45,6 +54,7 @@ void service_drain(struct service *service)
 {
     service->pipeline->stopping = true;
     queue_wake(service->pipeline->queue);
+    settler_stop(service->settler);
     g_clear_pointer(&service->executors, executors_stop);
     if (service->fleet)
         fleet_stop(service->fleet);
@@ -53,6 +63,7 @@ void service_drain(struct service *service)
 void service_close(struct service *service)
 {
     g_clear_pointer(&service->callbacks, callback_sender_stop);
+    g_clear_pointer(&service->settler, settler_free);
     g_clear_pointer(&service->fleet, fleet_free);
     g_clear_pointer(&service->pipeline, pipeline_free);
     g_clear_pointer(&service->store, store_close);

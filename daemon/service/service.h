@@ -29,6 +29,7 @@
 #include "daemon/rank/review.h"
 #include "daemon/service/callback_sender.h"
 #include "daemon/service/fleet.h"
+#include "daemon/service/settler.h"
 #include "daemon/store/contests.h"
 #include "daemon/store/problems.h"
 #include "daemon/store/submissions.h"
@@ -48,6 +49,7 @@ struct service {
     struct pipeline *pipeline;
     struct executor_pool *executors;
     struct fleet *fleet; /* NULL without a broker */
+    struct settler *settler;
     struct callback_sender *callbacks;
     struct service_hooks hooks;
     atomic_int_fast64_t submissions; /* accepted since start-up */

@@ -1,12 +1,42 @@
 #include "daemon/store/callbacks.h"
 
-#define SELECT_CALLBACKS                                                   \
-    "SELECT c.id, submission, attempts, due_us, callback_url, last_error " \
+#define SELECT_CALLBACKS                                                                    \
+    "SELECT c.id, submission, attempts, due_us, awaits_settling, callback_url, last_error " \
     "FROM callbacks c CROSS JOIN submissions s ON s.id = c.submission "
 
 void callbacks_insert(struct db *db, int64_t submission)
 {
     db_run(db, "INSERT INTO callbacks (submission, due_us) VALUES (?, ?)", submission, g_get_real_time());
+}
+
+void callbacks_await_settling(struct db *db, int64_t submission, int64_t due_us)
+{
+    db_run(db,
+           "INSERT INTO callbacks (submission, due_us, awaits_settling) SELECT id, ?2, 1 FROM submissions "
+           "WHERE id = ?1 AND callback_url IS NOT NULL AND NOT EXISTS "
+           "(SELECT 1 FROM callbacks WHERE submission = ?1 AND awaits_settling AND due_us IS NOT NULL)",
+           submission, due_us);
+}
+
+void callbacks_postpone(struct db *db, int64_t id, int64_t was_due_us, int64_t due_us)
+{
+    db_run(db, "UPDATE callbacks SET due_us = ? WHERE id = ? AND due_us = ?", due_us, id, was_due_us);
+}
+
+GArray *callbacks_awaiting(struct db *db, const char *problem)
+{
+    return row_collect(
+        db_query(db,
+                 "SELECT submission FROM callbacks c CROSS JOIN submissions s ON s.id = c.submission "
+                 "WHERE awaits_settling AND attempts = 0 AND s.problem = ?",
+                 problem),
+        sizeof(int64_t), row_read_id);
+}
+
+void callbacks_hasten(struct db *db, int64_t submission)
+{
+    db_run(db, "UPDATE callbacks SET due_us = ? WHERE submission = ? AND awaits_settling AND attempts = 0",
+           g_get_real_time(), submission);
 }
 
 void callbacks_delete(struct db *db, int64_t id)
@@ -27,6 +57,7 @@ static void read_callback(struct row *row, void *ret_callback)
     callback->submission = row_integer(row);
     callback->attempts = row_integer(row);
     callback->due_us = row_integer(row);
+    callback->awaits_settling = row_integer(row);
     callback->url = row_text(row);
     callback->last_error = row_text(row);
 }

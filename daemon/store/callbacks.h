@@ -3,13 +3,25 @@
 
 #include "daemon/store/store.h"
 
+/* A callback that awaits settling is looked at this often, in case nothing makes it due sooner. */
+#define CALLBACK_AWAITING_US (5 * G_TIME_SPAN_MINUTE)
+
 struct callback {
     int64_t id, submission, attempts;
-    int64_t due_us; /* -1 once it is given up */
+    int64_t due_us;       /* -1 once it is given up */
+    bool awaits_settling; /* it is sent only once the score needs no more measuring */
     const char *url, *last_error;
 };
 
 void callbacks_insert(struct db *db, int64_t submission);
+/* Adds a callback that awaits settling, unless the submission has one, or has no URL. */
+void callbacks_await_settling(struct db *db, int64_t submission, int64_t due_us);
+/* Does nothing if the callback has been hastened since it was due at `was_due_us`. */
+void callbacks_postpone(struct db *db, int64_t id, int64_t was_due_us, int64_t due_us);
+/* The ids of the problem's submissions whose callbacks await settling. */
+GArray *callbacks_awaiting(struct db *db, const char *problem);
+/* Makes the submission's callback that awaits settling due now. */
+void callbacks_hasten(struct db *db, int64_t submission);
 void callbacks_delete(struct db *db, int64_t id);
 /* Counts a failed attempt. With a `due_us` of -1 the callback is given up. */
 void callbacks_set_failed(struct db *db, int64_t id, const char *why, int64_t due_us);

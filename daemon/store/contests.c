@@ -52,3 +52,13 @@ int64_t contests_frozen_since(struct db *db, const char *problem)
         "EXISTS (SELECT 1 FROM json_each(c.problems) WHERE value = ?2)",
         g_get_real_time(), problem);
 }
+
+GArray *contests_of_problem(struct db *db, const char *problem)
+{
+    return row_collect(
+        db_query(db,
+                 SELECT_CONTESTS
+                 "WHERE EXISTS (SELECT 1 FROM json_each(problems) WHERE value = ?) ORDER BY end_us DESC",
+                 problem),
+        sizeof(struct contest), read_contest);
+}

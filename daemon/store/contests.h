@@ -21,3 +21,5 @@ GArray *contests_list(struct db *db, const struct page *page);
 
 /* Of the contests that have the problem and are frozen now, the earliest time of freezing; or -1. */
 int64_t contests_frozen_since(struct db *db, const char *problem);
+/* The contests that have the problem, as an array of struct contest, those that end last first. */
+GArray *contests_of_problem(struct db *db, const char *problem);

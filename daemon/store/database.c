@@ -4,6 +4,7 @@
 #include <errno.h>
 
 EMBED_TEXT(migration_1, "schema/001_initial.sql");
+EMBED_TEXT(migration_2, "schema/002_settling.sql");
 
 enum { READERS = 4, BATCH_MAX = 128, APPLICATION_ID = 0x436a6467 };
 
@@ -84,7 +85,7 @@ static void disconnect(void *pointer)
 
 static void migrate(struct db *db)
 {
-    const char *const migrations[] = {migration_1};
+    const char *const migrations[] = {migration_1, migration_2};
     const int64_t newest = G_N_ELEMENTS(migrations);
     int64_t version = db_get_integer(db, "PRAGMA user_version");
     if (db_get_integer(db, "SELECT count(*) FROM sqlite_schema") > 0 &&

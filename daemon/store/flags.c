@@ -15,6 +15,15 @@ void flags_insert(struct db *db, int64_t judging, int64_t run, enum flag_kind ki
            judging);
 }
 
+void flags_open(struct db *db, int64_t judging, int64_t run, enum flag_kind kind, const struct flag *flag)
+{
+    flags_insert(db, judging, run, kind, flag);
+    db_run(db,
+           "UPDATE flags SET state = 'open' WHERE judging = ? AND run = ? AND kind = ? AND +state IN "
+           "('pending', 'replaced')",
+           judging, run, flag_kind_names[kind]);
+}
+
 void flags_set_state(struct db *db, int64_t id, enum flag_state state)
 {
     db_run(db, "UPDATE flags SET state = ? WHERE id = ?", flag_state_names[state], id);
@@ -57,6 +66,16 @@ unsigned flags_of_run(struct db *db, int64_t judging, int64_t run)
          row_next(&row);)
         kinds |= 1U << row_choice(&row, flag_kind_names);
     return kinds;
+}
+
+GArray *flags_unsettled(struct db *db, const char *problem)
+{
+    return row_collect(
+        db_query(db,
+                 SELECT_FLAGS
+                 "INDEXED BY flags_unsettled WHERE problem = ? AND kind = 'unsettled' AND state = 'open'",
+                 problem),
+        sizeof(struct flag_record), read_flag);
 }
 
 int64_t flags_count_open(struct db *db)

@@ -6,6 +6,8 @@
 
 /* Adds a pending flag, unless the run has one of that kind already. */
 void flags_insert(struct db *db, int64_t judging, int64_t run, enum flag_kind kind, const struct flag *flag);
+/* The same for an open flag, which is opened again if it had been replaced. */
+void flags_open(struct db *db, int64_t judging, int64_t run, enum flag_kind kind, const struct flag *flag);
 void flags_set_state(struct db *db, int64_t id, enum flag_state state);
 
 /* Fails the transaction with ERROR_NOT_FOUND if there is none. */
@@ -14,6 +16,8 @@ struct flag_record flags_get(struct db *db, int64_t id);
 GArray *flags_of_judging(struct db *db, int64_t judging);
 /* The kinds of a run's flags, as a set of 1 << enum flag_kind. */
 unsigned flags_of_run(struct db *db, int64_t judging, int64_t run);
+/* The open flags of the kind FLAG_UNSETTLED, as an array of struct flag_record. */
+GArray *flags_unsettled(struct db *db, const char *problem);
 int64_t flags_count_open(struct db *db);
 
 /* NULL or -1 where any will do. */

@@ -3,11 +3,10 @@
 #include "daemon/base/fields.h"
 #include "daemon/rank/review.h"
 
-#define SELECT_JUDGINGS                                                                                   \
-    "SELECT id, submission, revision, kind, rejudge, repeats, created_us, finished_us, status, step, "    \
-    "faults, verdict, reason, public_reason, machine_class, toolchain, identity, cycles_source, method, " \
-    "value, low, reach, high, cycles, instructions, task_clock_ns, peak_memory_bytes, avg_ghz, flags "    \
-    "FROM judgings "
+#define SELECT_JUDGINGS                                                                                \
+    "SELECT id, submission, revision, kind, rejudge, repeats, created_us, finished_us, status, step, " \
+    "faults, verdict, reason, public_reason, machine_class, toolchain, identity, cycles_source, "      \
+    "method, " SCORE_COLUMNS ", flags FROM judgings j "
 
 int64_t judgings_insert(struct db *db, const struct judging *judging)
 {
@@ -19,24 +18,49 @@ int64_t judgings_insert(struct db *db, const struct judging *judging)
     return db_inserted_id(db);
 }
 
+static char *batches_to_text(const struct batches *batches)
+{
+    json_auto_t *offsets = json_array();
+    for (size_t i = 0; i < BATCH_COUNT; i++)
+        json_array_append_new(offsets, json_real(batches->offsets[i]));
+    return json_compact(offsets);
+}
+
+void judgings_set_score(struct db *db, int64_t id, int64_t method, const struct score *score)
+{
+    g_autofree char *batches = score->batches.rounds > 0 ? batches_to_text(&score->batches) : NULL;
+    db_run(
+        db,
+        "UPDATE judgings SET method = ?, value = ?, low = ?, high = ?, cycles = ?, instructions = ?, "
+        "task_clock_ns = ?, peak_memory_bytes = ?, avg_ghz = ?, settling = ?, settling_ns = ?, session = ?, "
+        "rounds = ?, drift = ?, batches = ? WHERE id = ?",
+        method, score->value, score->low, score->high, score->cycles, score->instructions,
+        score->task_clock_ns, score->peak_memory_bytes, score->avg_ghz, settling_names[score->settling],
+        score->spent_ns, score->session, score->batches.rounds, batches ? (double)score->batches.drift : NAN,
+        batches, id);
+}
+
+void judgings_set_settling(struct db *db, int64_t id, enum settling settling)
+{
+    db_run(db, "UPDATE judgings SET settling = ? WHERE id = ?", settling_names[settling], id);
+}
+
 void judgings_update(struct db *db, const struct judging *judging, const GArray *next)
 {
-    const struct score *score = &judging->score;
     json_auto_t *attempts = next && next->len > 0 ? attempts_to_json(next) : NULL;
     g_autofree char *due = attempts ? json_compact(attempts) : NULL;
     db_run(
         db,
         "UPDATE judgings SET status = ?, step = ?, faults = ?, verdict = ?, reason = ?, public_reason = ?, "
-        "machine_class = ?, toolchain = ?, identity = ?, cycles_source = ?, method = ?, "
-        "value = ?, low = ?, reach = ?, high = ?, cycles = ?, instructions = ?, task_clock_ns = ?, "
-        "peak_memory_bytes = ?, avg_ghz = ?, next = ?, finished_us = ? WHERE id = ?",
+        "machine_class = ?, toolchain = ?, identity = ?, cycles_source = ?, next = ?, finished_us = ? "
+        "WHERE id = ?",
         status_names[judging->status], judging->step, judging->faults,
         choice_name(judging->verdict, verdict_names), judging->reason, judging->public_reason,
         judging->machine_class, judging->toolchain, judging->identity,
-        choice_name(judging->cycles_source, cycles_source_names), judging->method, score->value,
-        score->interval.low, score->interval.reach, score->interval.high, score->cycles, score->instructions,
-        score->task_clock_ns, score->peak_memory_bytes, score->avg_ghz, due, due ? -1 : g_get_real_time(),
+        choice_name(judging->cycles_source, cycles_source_names), due, due ? -1 : g_get_real_time(),
         judging->id);
+    if (judging->method >= 0)
+        judgings_set_score(db, judging->id, judging->method, &judging->score);
 }
 
 void judgings_set_faults(struct db *db, const struct judging *judging)
@@ -64,17 +88,25 @@ static unsigned read_flag_kinds(struct row *row)
     return choice_set_from_json(kinds, flag_kind_names);
 }
 
-static void read_score(struct row *row, struct score *score)
+void judgings_read_score(struct row *row, struct score *score)
 {
     score->value = row_integer(row);
-    score->interval.low = row_integer(row);
-    score->interval.reach = row_integer(row);
-    score->interval.high = row_integer(row);
+    score->low = row_integer(row);
+    score->high = row_integer(row);
     score->cycles = row_integer(row);
     score->instructions = row_integer(row);
     score->task_clock_ns = row_integer(row);
     score->peak_memory_bytes = row_integer(row);
     score->avg_ghz = row_real(row);
+    score->settling = row_choice(row, settling_names);
+    score->spent_ns = row_integer(row);
+    score->session = row_integer(row);
+    score->batches.rounds = (int32_t)row_integer(row);
+    score->batches.drift = (float)row_real(row);
+    const char *text = row_peek_text(row);
+    json_auto_t *offsets = text ? json_loads(text, 0, NULL) : NULL;
+    for (size_t i = 0; i < BATCH_COUNT; i++)
+        score->batches.offsets[i] = (float)json_number_value(json_array_get(offsets, i));
 }
 
 static void read_judging(struct row *row, void *ret_judging)
@@ -99,7 +131,7 @@ static void read_judging(struct row *row, void *ret_judging)
     judging->identity = row_text(row);
     judging->cycles_source = row_choice(row, cycles_source_names);
     judging->method = row_integer(row);
-    read_score(row, &judging->score);
+    judgings_read_score(row, &judging->score);
     judging->open_flags = read_flag_kinds(row);
 }
 
@@ -176,4 +208,13 @@ GArray *judgings_flagged(struct db *db)
             "SELECT j.id, s.id, s.problem, s.contestant, j.verdict, j.flags FROM judgings j "
             "CROSS JOIN submissions s ON s.id = j.submission WHERE j.flags != '[]' AND NOT s.disqualified"),
         sizeof(struct review_case), read_case);
+}
+
+bool judgings_are_pending(struct db *db, const char *problem, int64_t from_us, int64_t until_us)
+{
+    return db_get_integer(
+               db,
+               "SELECT 1 FROM judgings j CROSS JOIN submissions s ON s.id = j.submission "
+               "WHERE j.finished_us IS NULL AND s.problem = ? AND s.created_us BETWEEN ? AND ? LIMIT 1",
+               problem, from_us, until_us) > 0;
 }

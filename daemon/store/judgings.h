@@ -11,6 +11,8 @@ int64_t judgings_insert(struct db *db, const struct judging *judging);
 void judgings_update(struct db *db, const struct judging *judging, const GArray *next);
 /* Stores only the step and the count of faults. */
 void judgings_set_faults(struct db *db, const struct judging *judging);
+void judgings_set_score(struct db *db, int64_t id, int64_t method, const struct score *score);
+void judgings_set_settling(struct db *db, int64_t id, enum settling settling);
 void judgings_set_open_flags(struct db *db, int64_t id, unsigned open_flags);
 void judgings_set_compile_output(struct db *db, int64_t id, GBytes *output);
 
@@ -39,3 +41,11 @@ GArray *judgings_unfinished(struct db *db, int64_t id);
 
 /* The judgings that have open flags, as an array of struct review_case. Disqualified ones are left out. */
 GArray *judgings_flagged(struct db *db);
+/* Whether a submission to the problem from that span of time is still being judged. */
+bool judgings_are_pending(struct db *db, const char *problem, int64_t from_us, int64_t until_us);
+
+/* For queries that join the judgings as j. */
+#define SCORE_COLUMNS                                                                                     \
+    "j.value, j.low, j.high, j.cycles, j.instructions, j.task_clock_ns, j.peak_memory_bytes, j.avg_ghz, " \
+    "j.settling, j.settling_ns, j.session, j.rounds, j.drift, j.batches"
+void judgings_read_score(struct row *row, struct score *score);

@@ -3,7 +3,7 @@
 #define COLUMNS                                                                                           \
     "SELECT r.id, p.id, p.name, r.number, r.created_us, r.machine_class, r.rank_by, r.checker_language, " \
     "r.hash, "                                                                                            \
-    "ifnull(p.revision, r.id), p.version "
+    "ifnull(p.revision, r.id), p.version, r.standard_cache_ns "
 #define SELECT_CURRENT COLUMNS "FROM problems p JOIN revisions r ON r.id = p.revision "
 
 /* The problem's canonical JSON. The name is left out, because it has no bearing on results. */
@@ -51,6 +51,7 @@ static void read_revision(struct row *row, void *ret_revision)
     g_strlcpy(revision->hash.hex, row_peek_text(row), sizeof revision->hash.hex);
     revision->current = row_integer(row);
     revision->ranking_version = row_integer(row);
+    revision->standard_cache_ns = row_real(row);
 }
 
 static struct revision first_revision(struct row row)
@@ -100,7 +101,16 @@ struct revision revisions_get(struct db *db, int64_t id)
 
 void revisions_set_class(struct db *db, int64_t id, const char *machine_class)
 {
-    db_run(db, "UPDATE revisions SET machine_class = ? WHERE id = ?", machine_class, id);
+    db_run(db,
+           "UPDATE revisions SET machine_class = ?1, standard_cache_ns = NULL WHERE id = ?2 AND "
+           "machine_class IS NOT ?1",
+           machine_class, id);
+}
+
+void revisions_set_standard(struct db *db, int64_t id, double cache_ns)
+{
+    db_run(db, "UPDATE revisions SET standard_cache_ns = ?1 WHERE id = ?2 AND standard_cache_ns IS NOT ?1",
+           cache_ns, id);
 }
 
 static struct problem *cache_find(struct store *store, const char *hash)

@@ -14,6 +14,8 @@ struct revision {
     struct hash hash;        /* of its definition */
     int64_t current;         /* the id of its problem's current revision, or else its own */
     int64_t ranking_version; /* rises with every change to its problem's ranking */
+    double
+        standard_cache_ns; /* the gauge's reading that its scores stand for; NAN until settling needs one */
 };
 
 struct problem_change {
@@ -36,4 +38,6 @@ struct problem *revisions_load(struct store *store, struct db *db, int64_t id);
 
 /* Adds a revision that belongs to no problem. */
 int64_t revisions_insert(struct db *db, const struct problem *problem);
+/* Another class has another standard condition, so that is cleared. */
 void revisions_set_class(struct db *db, int64_t id, const char *machine_class);
+void revisions_set_standard(struct db *db, int64_t id, double cache_ns);

@@ -1,9 +1,9 @@
 #include "daemon/store/ranking_cache.h"
 
-#include "daemon/rank/judging.h"
+#include "daemon/store/judgings.h"
 #include "daemon/store/problems.h"
 
-enum { RANKINGS_KEPT = 4, STANDINGS_KEPT = 8 };
+enum { RANKINGS_KEPT = 8, STANDINGS_KEPT = 8 };
 
 struct problem_entries {
     int64_t version, revision;
@@ -22,9 +22,17 @@ struct ranking_cache {
     GHashTable *by_problem, *contestants, *standings;
 };
 
+/* Each entry in the cache owns its batches. */
+static void free_batches(const GArray *entries)
+{
+    for (guint i = 0; i < entries->len; i++)
+        g_free((void *)g_array_index(entries, struct entry, i).estimate.batches);
+}
+
 static void problem_entries_free(void *pointer)
 {
     struct problem_entries *known = pointer;
+    free_batches(known->entries);
     g_array_unref(known->entries);
     g_ptr_array_unref(known->rankings);
     g_free(known);
@@ -84,29 +92,30 @@ static const struct contestant *add_contestant(struct ranking_cache *cache, cons
 }
 
 /* The accepted submissions of a problem that have a score. */
-#define SELECT_ENTRIES                                                                             \
-    "SELECT s.id, j.id, s.created_us, j.value, j.low, j.reach, j.high, s.contestant, s.language, " \
-    "j.revision, j.machine_class, j.method, j.identity "                                           \
-    "FROM submissions s CROSS JOIN judgings j ON j.id = s.result "                                 \
+#define SELECT_ENTRIES                                                               \
+    "SELECT j.id, " SCORE_COLUMNS ", s.id, s.created_us, s.contestant, s.language, " \
+    "j.revision, j.machine_class, j.method, j.identity "                             \
+    "FROM submissions s CROSS JOIN judgings j ON j.id = s.result "                   \
     "WHERE s.problem = ?1 AND j.verdict = 'AC' AND j.value IS NOT NULL AND NOT s.disqualified "
 
 static struct entry read_entry(struct ranking_cache *cache, const struct problem_entries *known,
                                struct row *row)
 {
-    struct entry entry = {.copied_us = -1};
+    int64_t id = row_integer(row);
+    struct score score = SCORE_NONE;
+    judgings_read_score(row, &score);
+    struct entry entry = entry_of_score(id, &score);
+    if (entry.estimate.batches)
+        entry.estimate.batches = g_memdup2(&score.batches, sizeof score.batches);
     entry.submission = row_integer(row);
-    entry.judging = row_integer(row);
     entry.created_us = row_integer(row);
-    entry.value = row_integer(row);
-    entry.interval.low = row_integer(row);
-    entry.interval.reach = row_integer(row);
-    entry.interval.high = row_integer(row);
     entry.contestant = add_contestant(cache, row_peek_text(row));
     entry.language = g_intern_string(row_peek_text(row));
     struct judging judging = {.revision = row_integer(row)};
     judging.machine_class = row_peek_text(row);
     judging.method = row_integer(row);
     entry.stale = judging_is_stale(&judging, known->revision, known->machine_class);
+    entry.outdated = judging.method != SCORE_METHOD;
     return entry;
 }
 
@@ -147,6 +156,8 @@ static GArray *merge(const GArray *old, GHashTable *changed, GArray *fresh, size
             g_array_index(merged, struct entry, count++) = b[j++];
         else if (!dropped[a[i++].contestant->index])
             g_array_index(merged, struct entry, count++) = a[i - 1];
+        else
+            g_free((void *)a[i - 1].estimate.batches);
     }
     return g_array_set_size(merged, count);
 }
@@ -170,8 +181,10 @@ static void catch_up(struct ranking_cache *cache, struct db *db, const char *pro
                      fresh);
         }
     }
-    if (!db_ok(db))
+    if (!db_ok(db)) {
+        free_batches(fresh);
         return;
+    }
     g_autoptr(GArray) old = known->entries;
     known->entries = merge(old, changed, fresh, g_hash_table_size(cache->contestants));
     known->version = version;
@@ -194,7 +207,7 @@ static struct problem_entries *current_entries(struct ranking_cache *cache, stru
                                           g_ptr_array_new_with_free_func((GDestroyNotify)ranking_unref)};
         g_hash_table_insert(cache->by_problem, g_strdup(problem), known);
     }
-    if (known->version != current.ranking_version)
+    if (known->version < current.ranking_version)
         catch_up(cache, db, problem, known, current.ranking_version);
     return db_ok(db) ? known : NULL;
 }
@@ -203,7 +216,7 @@ static gboolean has_filter(const void *ranking, const void *filter)
 {
     const struct ranking_filter *a = &((const struct ranking *)ranking)->filter, *b = filter;
     return a->from_us == b->from_us && a->until_us == b->until_us && a->language == b->language &&
-           a->all == b->all;
+           a->all == b->all && a->settles == b->settles && a->for_points == b->for_points;
 }
 
 struct ranking *ranking_cache_ranking(struct ranking_cache *cache, struct db *db, const char *problem,

@@ -2,14 +2,15 @@
  * them all. When a problem is read, the contestants whose results have changed since are loaded again. */
 #pragma once
 
-#include "daemon/rank/ranking.h"
+#include "daemon/rank/standings.h"
 #include "daemon/store/db.h"
 
 struct ranking_cache *ranking_cache_new(void);
 void ranking_cache_free(struct ranking_cache *cache);
 
-/* Take the lock before the transaction's first statement, so that the cache is never ahead of the
- * transaction's snapshot. What the functions below return stays valid after the lock is released. */
+/* If the lock is taken before the transaction's first statement, rankings agree with the transaction's
+ * snapshot. Otherwise they may be newer. What the functions below return stays valid after the lock is
+ * released. */
 void ranking_cache_lock(struct ranking_cache *cache);
 void ranking_cache_unlock(struct ranking_cache *cache);
 

@@ -114,3 +114,25 @@ GBytes *runs_stream(struct db *db, int64_t id, enum stream stream, int64_t size_
                  id, size_max);
     return row_next(&row) ? row_bytes(&row) : NULL;
 }
+
+void runs_discard_unscored(struct db *db, int64_t judging, int64_t run)
+{
+    db_run(db,
+           "UPDATE runs SET ruling = ?1 WHERE judging = ?2 AND session IS NULL AND ruling IS NULL AND NOT "
+           "scored "
+           "AND verdict = 'AC' AND test_index = (SELECT test_index FROM runs WHERE id = ?3 AND scored)",
+           ruling_names[RULING_DISCARDED], judging, run);
+}
+
+void runs_prune_sessions(struct db *db, int64_t judging, int64_t kept, int64_t also_kept)
+{
+    db_run(db,
+           "DELETE FROM runs WHERE judging = ?1 AND session NOT IN (?2, ?3) "
+           "AND id NOT IN (SELECT run FROM flags WHERE judging = ?1)",
+           judging, kept, also_kept);
+}
+
+int64_t runs_last_id(struct db *db, int64_t judging)
+{
+    return db_get_integer(db, "SELECT max(id) FROM runs WHERE judging = ?", judging);
+}

@@ -11,6 +11,11 @@ void runs_insert(struct db *db, int64_t judging, const struct run *run);
 /* Marks the runs with these ids as the judging's scored ones. */
 void runs_set_scored(struct db *db, int64_t judging, const GArray *ids);
 void runs_set_ruling(struct db *db, int64_t id, enum ruling ruling);
+/* Discards those of the judging's first repeats that passed the same test as that run, and are not scored. */
+void runs_discard_unscored(struct db *db, int64_t judging, int64_t run);
+/* Deletes the judging's runs of every settling session but these two. Runs with a flag stay. */
+void runs_prune_sessions(struct db *db, int64_t judging, int64_t kept, int64_t also_kept);
+int64_t runs_last_id(struct db *db, int64_t judging);
 
 /* Goes through a judging's runs with an id above `after`, in the order in which they were made:
  *

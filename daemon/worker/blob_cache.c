@@ -54,17 +54,17 @@ void blob_cache_free(struct blob_cache *cache)
     g_free(cache);
 }
 
-struct problem *blob_cache_problem(struct blob_cache *cache, struct client *client, const struct job *job,
-                                   GError **error)
+struct problem *blob_cache_problem(struct blob_cache *cache, struct client *client, int64_t revision,
+                                   const struct hash *hash, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
-    struct problem *problem = g_hash_table_lookup(cache->problems, job->definition.hex);
+    struct problem *problem = g_hash_table_lookup(cache->problems, hash->hex);
     if (problem)
         return problem_ref(problem);
-    g_autofree char *path = g_strdup_printf("/v1/revisions/%" PRId64, job->revision);
+    g_autofree char *path = g_strdup_printf("/v1/revisions/%" PRId64, revision);
     json_auto_t *definition = client_call(client, &(struct call){.path = path}, error);
     problem = definition ? problem_read(definition, NULL, error) : NULL;
     if (problem)
-        problem_cache_add(cache->problems, job->definition.hex, problem);
+        problem_cache_add(cache->problems, hash->hex, problem);
     return problem;
 }

@@ -8,5 +8,5 @@
 struct blob_cache *blob_cache_new(struct judge *judge, const char *server, const char *token);
 void blob_cache_free(struct blob_cache *cache);
 
-struct problem *blob_cache_problem(struct blob_cache *cache, struct client *client, const struct job *job,
-                                   GError **error);
+struct problem *blob_cache_problem(struct blob_cache *cache, struct client *client, int64_t revision,
+                                   const struct hash *definition, GError **error);

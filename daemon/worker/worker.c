@@ -1,5 +1,6 @@
 /* Each measuring core has two threads, so that one builds or commits while the other measures. The calling
- * thread reports to the coordinator, and one more runs the reference program. */
+ * thread reports to the coordinator, one more runs the reference program, and one settles while the machine
+ * is idle. */
 #include "daemon/worker/worker.h"
 
 #include "daemon/base/log.h"
@@ -54,7 +55,7 @@ static struct outcome *run_job(struct worker *worker, struct client *client, str
                                struct job *job, const json_t *attempts)
 {
     g_autoptr(GError) error = NULL;
-    job->problem = blob_cache_problem(worker->cache, client, job, &error);
+    job->problem = blob_cache_problem(worker->cache, client, job->revision, &job->definition, &error);
     job->attempts = job->problem ? attempts_from_json(attempts, job->problem, &error) : NULL;
     if (error)
         return outcome_of_fault(job, error);
@@ -151,7 +152,8 @@ static void *watch_drift(void *pointer)
             (last_us && g_get_monotonic_time() - last_us < assignment.reference_s * G_USEC_PER_SEC))
             continue;
         struct core_context *context = g_async_queue_pop(worker->contexts);
-        g_autoptr(LocalJudging) reference = local_judging_of_reference(worker->setup->judge, 1, NULL);
+        g_autoptr(LocalJudging) reference =
+            local_judging_of_reference(worker->setup->judge, REFERENCE_OPTION, 1, NULL);
         if (reference)
             local_judging_finish(reference, context);
         g_async_queue_push(worker->contexts, context);
@@ -159,6 +161,42 @@ static void *watch_drift(void *pointer)
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
         worker->reference_cycles = reference ? MAX(local_judging_result(reference)->score.cycles, 0) : 0;
         worker->reference_serial = g_get_real_time();
+    }
+    return NULL;
+}
+
+/* Returns false if there was nothing to do. A step that is lost is simply handed out again. */
+static bool settle_once(struct worker *worker, struct client *client, struct core_context *context)
+{
+    json_auto_t *claim = json_pack("{ss}", "worker", worker->setup->name);
+    json_auto_t *reply = client_call(
+        client, &(struct call){"POST", "/v1/settling/claim", .json = claim, .timeout_s = CALL_S}, NULL);
+    json_t *attempts = NULL;
+    g_autoptr(TurnsJob) job =
+        json_object_get(reply, "session") ? turns_job_from_json(reply, &attempts, NULL) : NULL;
+    if (!job ||
+        !(job->problem = blob_cache_problem(worker->cache, client, job->revision, &job->definition, NULL)) ||
+        !(job->attempts = attempts_from_json(attempts, job->problem, NULL)))
+        return false;
+    g_autoptr(Turns) turns = turns_job_run(context, job);
+    json_auto_t *body = turns_to_json(turns);
+    json_auto_t *taken = client_call(
+        client, &(struct call){"POST", "/v1/settling/result", .json = body, .timeout_s = CALL_S}, NULL);
+    return taken && !turns->fault;
+}
+
+static void *settle(void *pointer)
+{
+    struct worker *worker = pointer;
+    struct judge *judge = worker->setup->judge;
+    g_autoptr(Client) client = client_new(worker->setup->server, worker->setup->token);
+    g_auto(CoreContext) context = core_context_open(judge, cores_first(&judge->cores.measuring));
+    while (idle_gate_wait(&judge->gate)) {
+        struct worker_assignment assignment = current_assignment(worker);
+        if (assignment.active && assignment.settling && settle_once(worker, client, &context))
+            continue;
+        core_context_rest(&context);
+        idle_gate_is_interrupted(&judge->gate, REPORT_MAX_US / 1000);
     }
     return NULL;
 }
@@ -231,6 +269,7 @@ bool worker_run(const struct worker_setup *setup, GError **error)
         return error_set(error, ERROR_INVALID, "cores: a worker needs at least one");
     if (!blobs_prepare(CACHE_FOLDER, error))
         return false;
+    judge_restore_baseline(judge);
     struct worker worker = {setup,
                             blob_cache_new(judge, setup->server, setup->token),
                             g_async_queue_new_full(core_context_free),
@@ -245,7 +284,9 @@ bool worker_run(const struct worker_setup *setup, GError **error)
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     for (int i = 0; i <= worker.slots; i++)
         g_ptr_array_add(threads, g_thread_new("worker", i < worker.slots ? work : watch_drift, &worker));
+    g_ptr_array_add(threads, g_thread_new("settler", settle, &worker));
     bool accepted = keep_reporting(&worker, error);
+    idle_gate_close(&judge->gate);
     for (guint i = 0; i < threads->len; i++)
         g_thread_join(threads->pdata[i]);
     g_async_queue_unref(worker.contexts);

@@ -10,6 +10,8 @@ static void read_body(json_t *json)
     g_autoptr(Job) job = job_from_json(json, &attempts, NULL);
     g_autoptr(Outcome) outcome = outcome_from_json(json, NULL);
     json_auto_t *written = outcome ? outcome_to_json(outcome) : NULL;
+    g_autoptr(TurnsJob) turns_job = turns_job_from_json(json, &attempts, NULL);
+    g_autoptr(Turns) turns = turns_from_json(json, NULL);
     g_auto(WorkerReport) report = {0};
     worker_report_from_json(json, &report, NULL);
     g_autoptr(GError) error = NULL;
