@@ -115,6 +115,7 @@ struct ranking *local_runner_settle(struct local_runner *runner, const GPtrArray
                                     all,
                                     NAN,
                                     budget_ns,
+                                    .brief = true,
                                     .make_turns = make_turns,
                                     .data = &settling};
     contenders_settle(&contenders);

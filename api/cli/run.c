@@ -126,11 +126,12 @@ static json_t *compare(const struct invocation *invocation, const GPtrArray *jud
         struct ratio ratio = ratio_of(&slower, &faster);
         json_array_append_new(
             comparisons,
-            json_object_of({"faster", json_text(invocation->words[first->submission])},
-                           {"slower", json_text(invocation->words[i])}, {"ratio", json_real(ratio.value)},
-                           {"low", json_real(ratio.low)}, {"high", json_real(ratio.high)},
-                           {"margin", json_real(fmax(ratio.high - ratio.value, ratio.value - ratio.low))},
-                           {"tied", json_boolean(own->rank == first->rank)}));
+            json_object_of(
+                {"faster", json_text(invocation->words[first->submission])},
+                {"slower", json_text(invocation->words[i])}, {"ratio", json_real(ratio.value)},
+                {"low", json_real(ratio.low)}, {"high", json_real(ratio.high)},
+                {"margin", json_real(fmax(ratio.high - ratio.value, ratio.value - ratio.low))},
+                {"tied", json_boolean(own->rank == first->rank || !is_shown_slower(&slower, &faster))}));
     }
     return comparisons;
 }

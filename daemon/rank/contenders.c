@@ -1,5 +1,7 @@
 #include "daemon/rank/contenders.h"
 
+enum { BRIEF_COHORT_FACTOR = 6 };
+
 static struct contender *contender_at(const struct contenders *contenders, int64_t index)
 {
     return &g_array_index(contenders->all, struct contender, index);
@@ -76,7 +78,8 @@ void contenders_settle(struct contenders *contenders)
 {
     for (;;) {
         g_autoptr(GPtrArray) rankings = rankings_of(contenders);
-        struct cohort cohort = cohort_choose(rankings, (double)contenders->budget_ns / 1e9);
+        struct cohort cohort = cohort_choose(rankings, (double)contenders->budget_ns / 1e9 *
+                                                           (contenders->brief ? BRIEF_COHORT_FACTOR : 1));
         if (cohort.count == 0 || !run_session(contenders, &cohort))
             return;
     }

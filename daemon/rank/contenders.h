@@ -15,6 +15,7 @@ struct contenders {
     double standard_ns; /* NAN at first */
     int64_t budget_ns;  /* of each */
     bool for_points;    /* as in struct ranking_filter */
+    bool brief;         /* the budget is small, so it is better to have more programs share fewer rounds */
     /* Makes the session's due turns, for about a second. Returns NULL to stop settling. */
     struct turns *(*make_turns)(const struct session *session, void *data);
     void *data;

@@ -10,14 +10,18 @@
  *   builder       compiles in the sandbox. There is one for each service core, or [daemon] compilers of them,
  *                 and none if there is no measuring core (executors.c).
  *   measurer      one for each measuring core; makes runs, and commits them (executors.c)
+ *   settler       plans settling, and does it on the first measuring core while no builder or measurer is at
+ *                 work (settler.c, daemon/judge/idle_gate.h)
  *   dispatcher    with a broker: leases tasks to workers (fleet.c). libnats has threads of its own as well.
  *   callbacks     with [callbacks] allow: finds those that are due, and a pool sends them (callback_sender.c)
  *
  * Locks, in the order in which they are taken. A thread that holds one takes only later ones:
  *
+ *   0. the settler's
  *   1. a database transaction: the write lock, or one of the reading connections (db.h)
  *   2. the ranking cache's, the fleet's or the callback sender's
- *   3. the queue's, the state cache's, the store's, the judge's, or the database's for a shared commit
+ *   3. the queue's, the state cache's, the store's, the judge's, the idle gate's, the settler's for
+ *      waking, or the database's for a shared commit
  *
  * A thread holds at most one lock of each level, and none while it compiles or runs a program. Keys from
  * judge_lock_key are apart from this order: one is held throughout a build or a self-test, so that other

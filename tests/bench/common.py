@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import Daemon
 
 PROGRAMS = Path(__file__).parent / "programs"
+DONE = [{"input": "", "answer": "done"}]
 SCRATCH = tempfile.TemporaryDirectory(prefix="cyclejudge-bench-")
 
 
@@ -79,6 +80,10 @@ def wrk(client, path, connections=1, duration=2, script=None):
         float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1]),
         float(value) * {"us": 0.001, "ms": 1, "s": 1000}[unit],
     )
+
+
+def share(truths):
+    return f"{sum(truths)} of {len(truths)}"
 
 
 def say(what, figure):

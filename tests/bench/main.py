@@ -4,6 +4,7 @@ import sys
 import common
 import fleet
 import noise
+import ranking
 import scale
 import speed
 
@@ -17,7 +18,8 @@ PARTS = {
     "scale": scale.contest,
     "remote": fleet.remote,
     "commits": fleet.commits,
-    "noise": noise.spread,
+    "noise": ranking.spread,
+    "settling": ranking.settling,
     "flags": noise.flags,
     "gaming": noise.gaming,
 }

@@ -1,94 +1,20 @@
-"""CYCLEJUDGE_ROUNDS sets how often each program is submitted twice."""
+"""Flags on disturbed runs, and tricks within one run."""
 import contextlib
-import os
 import statistics
 import time
 
 import common
-from common import accepted, build, say, source
+from common import DONE, accepted, build, say, share, source
 from harness import c, neighbour
 
-ROUNDS = int(os.environ.get("CYCLEJUDGE_ROUNDS", "4"))
-TUNED = ["chain", "sort", "lcs", "scatter", "sieve", "matrix"]
-HELD_OUT = ["queens", "search", "collatz", "tree", "bodies", "table"]
-SCALABLE = ["chain", "lcs"]
-DONE = [{"input": "", "answer": "done"}]
-
-
-def plain_cpu_time(program, core):
-    """The median of five plain pinned runs."""
-    times, before = [], os.sched_getaffinity(0)
-    os.sched_setaffinity(0, [core])
-    for _ in range(5):
-        usage = os.wait4(
-            os.posix_spawn(
-                program, [program], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 1, "/dev/null", os.O_WRONLY, 0)]
-            ),
-            0,
-        )[2]
-        times.append(usage.ru_utime + usage.ru_stime)
-    os.sched_setaffinity(0, before)
-    return statistics.median(times)
-
-
-def relative(values):
-    return 100 * statistics.stdev(values) / statistics.mean(values)
-
-
-def share(truths):
-    return f"{sum(truths)} of {len(truths)}"
-
-
-def measure(daemon, core, programs):
-    scores, times, widths = ({name: [] for name in programs} for _ in range(3))
-    attempts, ties, lower, higher, doubles = [], [], [], [], []
-    for _ in range(ROUNDS):
-        for name, program in programs.items():
-            problem = daemon.problem(DONE, repeats=5)
-            for copy in "ab":
-                submission = accepted(daemon.submit(problem, source(name), contestant=copy))
-                scores[name].append(submission["score"]["cycles"])
-                widths[name].append(100 * (submission["score"]["high"] / submission["score"]["cycles"] - 1))
-                attempts.append(len(daemon.runs(submission)))
-                times[name].append(plain_cpu_time(program, core))
-            ties.append(daemon.ranking(problem)[1]["rank"] == 1)
-            if name in SCALABLE:
-                for percent in (105, 200):
-                    accepted(daemon.submit(problem, source(name, percent), contestant=str(percent)))
-                entries = {entry["contestant"]: entry for entry in daemon.ranking(problem)}
-                lower += [entries["105"]["rank"] > entries[copy]["rank"] for copy in "ab"]
-                higher += [entries["105"]["rank"] < entries[copy]["rank"] for copy in "ab"]
-                doubles.append(entries["200"]["cycles"] / entries["b"]["cycles"])
-    gains = {name: relative(times[name]) / relative(scores[name]) for name in programs}
-    for name in programs:
-        say(
-            f"  {name}{' (held out)' * (name in HELD_OUT)}, {statistics.median(times[name]) * 1000:.0f} ms",
-            f"CPU time {relative(times[name]):.2f}%, score {relative(scores[name]):.2f}%: {gains[name]:.1f} times smaller; "
-            f"interval ±{statistics.median(widths[name]):.1f}%",
-        )
-    say("  geometric mean", f"{statistics.geometric_mean(gains.values()):.1f} times smaller")
-    say("  runs for each test", f"{statistics.mean(attempts):.1f}")
-    say("  two copies tie", share(ties))
-    say("  5% more work ranks lower", f"{share(lower)}; higher, {share(higher)}")
-    say("  twice the work scores", f"{min(doubles):.3f} to {max(doubles):.3f}")
-
-
-def spread():
-    """the spread of scores over resubmissions, against that of the median CPU time of five plain pinned runs"""
-    programs, hog = {name: build(source(name)) for name in TUNED + HELD_OUT}, build(source("neighbour"))
-    with common.daemon() as daemon:
-        host = daemon.get("/v1/host")
-        say("on the host as it is", "")
-        measure(daemon, host["cores"][0], programs)
-        say("beside a neighbour on each core that streams memory half the time", "")
-        with neighbour(host["cores"] + host["service_cores"], [hog, 1]):
-            measure(daemon, host["cores"][0], programs)
+PROGRAMS = "chain sort lcs scatter sieve matrix queens search collatz tree bodies table".split()
+FIRST_REPEATS_ONLY = "[measurement]\nsettle_s = 0\n"
 
 
 def flags():
     """the share of runs that are flagged as disturbed"""
     hog = build(source("neighbour"))
-    with common.daemon("[measurement]\npatience_ms = 0\nspacing_ms = 0\n") as daemon:
+    with common.daemon(FIRST_REPEATS_ONLY + "patience_ms = 0\nspacing_ms = 0\n") as daemon:
         host, problem = daemon.get("/v1/host"), daemon.problem(DONE, repeats=5, limits={"cpu_ms": 5000})
         conditions = {
             "nothing injected": contextlib.nullcontext,
@@ -96,7 +22,7 @@ def flags():
             "memory streamed on the other cores": lambda: neighbour(host["service_cores"], [hog]),
         }
         flagged, slowed = {name: [] for name in conditions}, []
-        for program in (TUNED + HELD_OUT) * 2:
+        for program in PROGRAMS * 2:
             for name, condition in conditions.items():
                 with condition():
                     # The neighbour first has to get its pages.
@@ -135,7 +61,7 @@ def gaming():
         )
         for name, trick in TRICKS.items()
     }
-    with common.daemon() as daemon:
+    with common.daemon(FIRST_REPEATS_ONLY) as daemon:
         problem = daemon.problem(DONE, repeats=5)
         rounds = [
             {name: accepted(daemon.submit(problem, text)) for name, text in programs.items()}

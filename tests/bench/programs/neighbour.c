@@ -1,9 +1,9 @@
-/* A noisy neighbour: streams through 256 MiB. With a seed, it works and rests in spells of up to 2 s. */
+/* A noisy neighbour: streams through 256 MiB. With a seed, it works and rests in spells of up to 20 s. */
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { WORDS = 32 << 20, CHUNK = 1 << 17, LINE_WORDS = 8, SPELL_MAX_MS = 2000 };
+enum { WORDS = 32 << 20, CHUNK = 1 << 17, LINE_WORDS = 8, SPELL_MAX_MS = 20000 };
 static volatile long memory[WORDS];
 
 static long now_ms(void)
