@@ -48,6 +48,12 @@ bool idle_gate_wait(struct idle_gate *gate)
     return !gate->closed;
 }
 
+bool idle_gate_is_idle(struct idle_gate *gate)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gate->lock);
+    return gate->live == 0 && !gate->closed;
+}
+
 bool idle_gate_begin_settling(struct idle_gate *gate)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gate->lock);

@@ -25,6 +25,7 @@ void idle_gate_end_live(struct idle_gate *gate);
 
 /* Waits until the machine is idle. Returns false once the gate is closed. */
 bool idle_gate_wait(struct idle_gate *gate);
+bool idle_gate_is_idle(struct idle_gate *gate);
 /* These go around settling, for one thread. The first returns false if the machine is not idle any more. */
 bool idle_gate_begin_settling(struct idle_gate *gate);
 void idle_gate_end_settling(struct idle_gate *gate);

@@ -40,8 +40,27 @@ static void note_fault(struct turns *turns, const struct judge *judge, const GEr
     turns->transient = error_is_transient(error) || sandbox_is_gone(&judge->sandbox);
 }
 
-/* Appends the runs in the order of the builds, whatever order they were made in. Appends none if one fails.
- */
+/* A program whose output makes the checker fail must not stop its rivals' rounds. */
+static bool make_run(const struct test_run *test_run, struct run *run, GError **fault)
+{
+    g_clear_error(fault);
+    if (test_run_execute(test_run, run, fault))
+        return true;
+    const struct core_context *context = test_run->context;
+    run->test_index = test_run->attempt.test_index;
+    run->repeat = test_run->attempt.repeat;
+    run->verdict = VERDICT_JE;
+    run->reason = g_utf8_make_valid((*fault)->message, -1);
+    run->machine = g_strdup(context->judge->machine);
+    run->core = context->measuring.core;
+    run->ended_us = g_get_real_time();
+    run->cycles_source = context->judge->cycles_source;
+    run->noise = 0;
+    return false;
+}
+
+/* Appends the runs in the order of the builds, whatever order they were made in. Appends none if the turn is
+ * cut short, or none can be judged. */
 static bool make_turn(struct test_run test_run, const GPtrArray *builds, GArray *runs, GError **error)
 {
     guint order[COHORT_MAX + 1], first = runs->len;
@@ -52,10 +71,13 @@ static bool make_turn(struct test_run test_run, const GPtrArray *builds, GArray 
         struct run blank = run_blank();
         g_array_append_val(runs, blank);
     }
-    for (guint i = 0; i < builds->len; i++) {
+    g_autoptr(GError) fault = NULL;
+    for (guint i = 0, failed = 0; i < builds->len; i++) {
         test_run.submission = builds->pdata[order[i]];
-        if (!test_run_execute(&test_run, run_at(runs, first + order[i]), error)) {
+        if (!make_run(&test_run, run_at(runs, first + order[i]), &fault) &&
+            (++failed == builds->len || error_code(fault) == ERROR_CONFLICT || error_is_transient(fault))) {
             g_array_set_size(runs, first);
+            g_propagate_error(error, g_steal_pointer(&fault));
             return false;
         }
     }
@@ -121,6 +143,8 @@ struct turns *turns_job_run(struct core_context *context, const struct turns_job
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_free);
     for (guint i = 0; i < job->programs->len; i++) {
         g_autoptr(GError) error = NULL;
+        if (!idle_gate_is_idle(&context->judge->gate))
+            return turns_new(job->session);
         struct build *build = toolchain_build(context, job->programs->pdata[i], &error);
         if (build)
             g_ptr_array_add(builds, build);
@@ -128,8 +152,11 @@ struct turns *turns_job_run(struct core_context *context, const struct turns_job
             continue;
         /* Another compiler would make another program, and a language that has gone makes none. */
         struct turns *turns = turns_new(job->session);
-        if (build || error_code(error) == ERROR_INVALID)
+        if (build ? !g_str_equal(build->toolchain, job->toolchains->pdata[i])
+                  : error_code(error) == ERROR_INVALID)
             turns->unrunnable = i;
+        else if (build)
+            turns->fault = g_strconcat("a program no longer compiles: ", build->failure, NULL);
         else
             note_fault(turns, context->judge, error);
         return turns;

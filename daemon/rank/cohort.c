@@ -52,10 +52,11 @@ static bool add_pair(struct cohort *cohort, const struct doubt *doubt, double *r
     return true;
 }
 
-static bool add_doubts(struct cohort *cohort, const GPtrArray *rankings, bool only_new, double *room_s)
+static bool add_doubts(struct cohort *cohort, void *const *rankings, guint count, bool only_new,
+                       double *room_s)
 {
-    for (guint i = 0; i < rankings->len; i++) {
-        const GArray *doubts = ((const struct ranking *)rankings->pdata[i])->doubts;
+    for (guint i = 0; i < count; i++) {
+        const GArray *doubts = ((const struct ranking *)rankings[i])->doubts;
         for (guint j = 0; j < doubts->len; j++) {
             const struct doubt *doubt = &g_array_index(doubts, struct doubt, j);
             if ((!only_new || is_new(&doubt->pair[0]) || is_new(&doubt->pair[1])) &&
@@ -89,9 +90,11 @@ struct cohort cohort_choose(const GPtrArray *rankings, double budget_s)
 {
     struct cohort cohort = {0};
     double room_s = budget_s / ROUNDS_WANTED;
-    /* An entry's first rounds remove most of its doubt and take little time, so new entries go first. */
-    if (add_doubts(&cohort, rankings, true, &room_s))
-        add_doubts(&cohort, rankings, false, &room_s);
+    /* The last ranking waits for the others, so that practice never holds up a contest. An entry's first
+     * rounds remove most of its doubt and take little time, so new entries go first. */
+    for (guint count = MAX(rankings->len, 1) - 1; cohort.count == 0 && count <= rankings->len; count++)
+        if (add_doubts(&cohort, rankings->pdata, count, true, &room_s))
+            add_doubts(&cohort, rankings->pdata, count, false, &room_s);
     cohort.rivals = cohort.count;
     if (cohort.count > 0)
         add_anchor(&cohort, rankings->pdata[rankings->len - 1]);

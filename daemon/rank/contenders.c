@@ -59,7 +59,8 @@ static bool run_session(struct contenders *contenders, const struct cohort *coho
     session_begin(session, contenders->budget_ns);
     for (;;) {
         g_autoptr(Turns) turns = contenders->make_turns(session, contenders->data);
-        enum session_event event = turns ? session_advance(session, turns, NULL) : SESSION_INVALID;
+        enum session_event event =
+            turns && !turns->fault ? session_advance(session, turns, NULL) : SESSION_INVALID;
         if (event == SESSION_MEASURING)
             continue;
         keep_scores(contenders, session);

@@ -2,6 +2,12 @@
 
 /* Besides its group's leader, an entry is compared with this many of the members just before it. */
 enum { NEIGHBOURS = 8 };
+/* Once this many of a contestant's other entries have spent their budgets, only the latest is still measured.
+ */
+enum { SPENT_CHALLENGERS_MAX = 2 };
+/* A member of a group stands in for an erratic leader if its interval is at most this share of the leader's.
+ */
+#define STEADY_SHARE 0.5
 /* In a contest, an entry's points are measured until they are known to within this much. */
 #define POINTS_TOLERANCE 0.025
 /* The time that a run takes beyond its task-clock, roughly. */
@@ -12,7 +18,8 @@ struct entry entry_of_score(int64_t judging, const struct score *score)
     float round_s = (float)((double)MAX(score->task_clock_ns, 0) / 1e9 + RUN_OVERHEAD_S);
     return (struct entry){{judging, score->value, round_s, score->batches.rounds, score->settling},
                           score_estimate(score),
-                          .copied_us = -1};
+                          .copied_us = -1,
+                          .outdated = score->session > 0 && score->batches.rounds == 0};
 }
 
 int entry_compare(const void *a, const void *b)
@@ -51,7 +58,14 @@ struct own_entries {
     const struct entry *lowest;     /* the one with the lowest score */
     const struct entry *ranked;     /* the earliest that is not shown to be slower than a later one */
     const struct entry *challenger; /* the best of the others whose order against that one is in doubt */
+    int64_t latest, spent; /* the last submission, and the number of entries that can be measured no more */
 };
+
+static bool may_challenge(const struct entry *entry, const struct own_entries *own)
+{
+    return own->spent - (own->ranked->candidate.settling != SETTLING_OPEN) < SPENT_CHALLENGERS_MAX ||
+           entry->submission == own->latest || entry->submission < own->ranked->submission;
+}
 
 /* A later entry replaces an earlier one only by being shown to be faster. Otherwise the luckiest of many
  * copies would rank. */
@@ -64,6 +78,8 @@ static struct own_entries *choose_own_entries(const GArray *entries, const struc
         struct own_entries *own = &all[entry->contestant->index];
         if (!competes(entry, filter))
             continue;
+        own->latest = MAX(own->latest, entry->submission);
+        own->spent += entry->candidate.settling != SETTLING_OPEN;
         if (!own->lowest)
             own->lowest = own->ranked = entry;
         else if (entry->submission < own->ranked->submission &&
@@ -75,7 +91,7 @@ static struct own_entries *choose_own_entries(const GArray *entries, const struc
         const struct entry *entry = &g_array_index(entries, struct entry, i);
         struct own_entries *own = &all[entry->contestant->index];
         if (!own->challenger && entry != own->ranked && competes(entry, filter) &&
-            are_in_doubt(entry, own->ranked, filter))
+            may_challenge(entry, own) && are_in_doubt(entry, own->ranked, filter))
             own->challenger = entry;
     }
     return all;
@@ -86,6 +102,7 @@ struct builder {
     struct ranking *ranking;
     GPtrArray *placed; /* the entry of each placing */
     guint leader;      /* the index of the current group's first placing */
+    guint steadiest;   /* and of its member with the narrowest interval from shared rounds */
 };
 
 static const struct entry *entry_at(const struct builder *builder, guint index)
@@ -122,6 +139,12 @@ static bool ties_with(const struct builder *builder, guint index, guint earlier)
 
 static bool joins_group(const struct builder *builder, guint index, bool within_span)
 {
+    /* Otherwise an erratic leader would join entries that are shown to differ. */
+    const struct estimate *leader = &entry_at(builder, builder->leader)->estimate;
+    if (leader->batches && entry_at(builder, index)->estimate.batches &&
+        entry_at(builder, builder->steadiest)->estimate.above < STEADY_SHARE * leader->above &&
+        !ties_with(builder, index, builder->steadiest))
+        return false;
     if (ties_with(builder, index, builder->leader))
         return true;
     for (guint earlier = index - 1; earlier > builder->leader && index - earlier <= NEIGHBOURS; earlier--)
@@ -156,7 +179,10 @@ static void place(struct builder *builder, const struct entry *entry, const stru
     bool within_span = (double)entry->candidate.value <=
                        TIE_SPAN_MAX * (double)entry_at(builder, builder->leader)->candidate.value;
     if (index > 0 && !joins_group(builder, index, within_span))
-        builder->leader = index;
+        builder->leader = builder->steadiest = index;
+    if (entry->estimate.batches &&
+        entry->estimate.above < entry_at(builder, builder->steadiest)->estimate.above)
+        builder->steadiest = index;
     placing_at(ranking, index)->rank = builder->leader + 1;
     placing_at(ranking, index)->wide_tie = builder->leader != index && !within_span;
 

@@ -32,7 +32,7 @@ struct entry {
     const char *language; /* interned */
     int64_t copied_us;    /* when the contestant last sent the same program before, or -1 */
     bool stale;           /* of another revision or machine class */
-    bool outdated;        /* scored by an earlier method */
+    bool outdated;        /* scored by an earlier method, or sent back by a grader */
 };
 
 /* Fills in the candidate and the estimate, which points into the score. */

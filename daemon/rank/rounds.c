@@ -19,6 +19,11 @@
 #define SENSITIVITY_PER_DEVIATION 3
 /* Two programs' scatter must differ by more than this share before they are taken to respond differently. */
 #define ALIKE_SHARE 0.3
+/* Now and then a host changes every program's cycles by up to this much, with no sign of it in the evidence.
+ */
+#define HOST_SHIFT_MAX 0.05
+/* A round in which a program fails counts as this many times its score, since it may have stopped early. */
+#define FAILURE_FACTOR 2
 /* A rival takes another anchor than the rest only if that leaves it this share of the variance, or less. */
 #define OWN_ANCHOR_VARIANCE 0.5
 
@@ -29,11 +34,14 @@ struct summary {
     double *logs;     /* of each round, capped */
 };
 
-static struct summary summarise(const GArray *rounds, size_t count)
+static struct summary summarise(const struct participant *participant, size_t count)
 {
     struct summary summary = {.logs = g_new(double, count)};
-    for (size_t i = 0; i < count; i++)
-        summary.logs[i] = log(fmax(g_array_index(rounds, struct round, i).value, 1));
+    for (size_t i = 0; i < count; i++) {
+        const struct round *round = &g_array_index(participant->rounds, struct round, i);
+        summary.logs[i] =
+            log(fmax(round->value, round->failed ? FAILURE_FACTOR * participant->first_value : 1));
+    }
     g_autofree double *sorted = g_memdup2(summary.logs, count * sizeof *sorted);
     sort_reals(sorted, count);
     double cap = quantile(sorted, count, CAPPED_QUANTILE);
@@ -69,21 +77,43 @@ static double shift_of(const struct look *look, size_t anchor)
     return look->summaries[anchor].level - log((double)look->participants[anchor].score.value);
 }
 
-/* The variance of the difference between a rival's rounds and an anchor's. It is infinite if the anchor has
- * moved by more than the machine can have moved both, as when it changes its work with the date. */
+/* How much further the anchor has moved than the machine usually moves both programs. It may have changed its
+ * work with the date. */
+static double unexplained_shift(const struct look *look, size_t rival, size_t anchor)
+{
+    double deviation = fmin(look->summaries[rival].deviation, look->summaries[anchor].deviation);
+    double usual = metric_floor(look->scoring->metric) +
+                   deviation * (1 + 2 * SENSITIVITY_PER_DEVIATION * look->scoring->displacement);
+    return fmax(fabs(shift_of(look, anchor)) - usual, 0);
+}
+
+/* The variance of the difference between a rival's rounds and an anchor's, or infinity if the anchor has
+ * moved unusually far. */
 static double link_variance(const struct look *look, size_t rival, size_t anchor)
 {
-    const struct summary *own = &look->summaries[rival], *other = &look->summaries[anchor];
-    const struct scoring *scoring = look->scoring;
-    double plausible =
-        metric_floor(scoring->metric) +
-        fmin(own->deviation, other->deviation) * (1 + 2 * SENSITIVITY_PER_DEVIATION * scoring->displacement);
-    if (fabs(shift_of(look, anchor)) > plausible)
+    if (unexplained_shift(look, rival, anchor) > 0)
         return INFINITY;
-    g_autofree double *differences = g_new(double, scoring->rounds);
-    for (size_t i = 0; i < scoring->rounds; i++)
-        differences[i] = own->logs[i] - other->logs[i];
-    return pow(standard_deviation(differences, scoring->rounds), 2);
+    size_t count = look->scoring->rounds;
+    g_autofree double *differences = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        differences[i] = look->summaries[rival].logs[i] - look->summaries[anchor].logs[i];
+    return pow(standard_deviation(differences, count), 2);
+}
+
+/* When every anchor has moved, the host probably has. Returns the one that moved least, or -1. */
+static int least_moved_anchor(const struct look *look, size_t rival, const size_t *anchors,
+                              size_t anchor_count)
+{
+    int best = -1;
+    double least = look->scoring->metric == METRIC_INSTRUCTIONS ? 0 : HOST_SHIFT_MAX;
+    for (size_t i = 0; i < anchor_count; i++) {
+        double shift = unexplained_shift(look, rival, anchors[i]);
+        if (shift < least) {
+            least = shift;
+            best = (int)anchors[i];
+        }
+    }
+    return best;
 }
 
 /* Anchors that are rivals come first, since it is the order against them that is wanted. */
@@ -129,7 +159,7 @@ static int anchor_for(const struct look *look, size_t rival, const size_t *ancho
             best = (int)anchors[i];
         }
     }
-    return best;
+    return best >= 0 ? best : least_moved_anchor(look, rival, anchors, anchor_count);
 }
 
 static double median_of(const struct look *look, size_t rival, size_t offset)
@@ -152,7 +182,15 @@ static double drift_of(const struct look *look, size_t rival, double unlike)
     double floor = DRIFT_FLOOR_SHARE * metric_floor(scoring->metric);
     if (scoring->metric == METRIC_INSTRUCTIONS)
         return floor;
-    /* The last look allows nothing for the footprint, or a program could reach a tie by touching memory. */
+    /* The last look allows nothing that a program could get by touching memory, or by scattering more than
+     * the steadier half of its cohort. */
+    if (scoring->last) {
+        g_autofree double *deviations = g_new(double, look->count);
+        for (size_t i = 0; i < look->count; i++)
+            deviations[i] = look->summaries[i].deviation;
+        sort_reals(deviations, look->count);
+        unlike = fmin(unlike, deviations[(look->count - 1) / 2]);
+    }
     double exposure = scoring->last ? 0 : cache_exposure(look->participants[rival].score.peak_memory_bytes);
     double spell = SPELL_DRIFT_SHARE * exposure * scoring->cache_spread / sqrt(1 + scoring->span_s / SPELL_S);
     return floor + spell + SENSITIVITY_PER_DEVIATION * unlike * scoring->displacement;
@@ -179,7 +217,9 @@ static void rescore(const struct look *look, size_t rival, int anchor)
     }
 
     struct score *score = &participant->score;
-    double level = mean(batches, BATCH_COUNT), drift = drift_of(look, rival, unlike);
+    double level = mean(batches, BATCH_COUNT),
+           drift = drift_of(look, rival, unlike) +
+                   (anchor >= 0 ? unexplained_shift(look, rival, (size_t)anchor) : 0);
     score->batches = (struct batches){(int32_t)scoring->rounds, (float)drift};
     for (size_t i = 0; i < BATCH_COUNT; i++)
         score->batches.offsets[i] = (float)(batches[i] - level);
@@ -210,7 +250,7 @@ void rounds_score(struct participant *participants, size_t count, const struct s
     g_autofree struct summary *summaries = g_new(struct summary, count);
     g_autofree size_t *anchors = g_new(size_t, count);
     for (size_t i = 0; i < count; i++)
-        summaries[i] = summarise(participants[i].rounds, scoring->rounds);
+        summaries[i] = summarise(&participants[i], scoring->rounds);
     const struct look look = {participants, summaries, count, scoring};
     size_t anchor_count = list_anchors(&look, anchors), common = common_anchor(&look, anchors, anchor_count);
     for (size_t i = 0; i < count; i++)

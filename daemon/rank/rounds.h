@@ -12,6 +12,7 @@
 /* One judging's figures in one round, summed over the tests. */
 struct round {
     double value, cycles, instructions, task_clock_ns, ghz_ns;
+    bool failed;
 };
 
 /* A judging that takes part in a session. */

@@ -145,6 +145,14 @@ struct score score_compute(const struct history *history)
     return score;
 }
 
+void score_reopen(struct score *score)
+{
+    score->settling = SETTLING_OPEN;
+    score->session = MAX(score->session, 1);
+    score->spent_ns = 0;
+    score->batches = (struct batches){0};
+}
+
 bool score_rests_on(const struct score *score, const struct run *run)
 {
     return score->batches.rounds > 0 ? run->session == score->session && run->repeat < score->batches.rounds

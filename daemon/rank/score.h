@@ -37,6 +37,8 @@ struct score {
 
 /* Rests on every sample of the history. Gives SCORE_NONE if some test has none. */
 struct score score_compute(const struct history *history);
+/* The score stands, but is to be measured in shared rounds again, with a new budget. */
+void score_reopen(struct score *score);
 /* Once a score rests on shared rounds, the first repeats that are marked as scored no longer count. */
 bool score_rests_on(const struct score *score, const struct run *run);
 /* The result points into the score. */

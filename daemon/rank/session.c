@@ -1,13 +1,14 @@
 #include "daemon/rank/session.h"
 
-#include "daemon/rank/judging.h"
+#include "daemon/rank/plan.h"
+#include "daemon/rank/statistics.h"
 
 enum {
     ROUNDS_MAX = 512,       /* which makes six looks */
     STORED_RUNS_MAX = 4096, /* of one judging in one session, unless its first rounds need more */
     TURNS_DUE_MAX = 1024,   /* more than a step has time for */
     PATIENCE_DIVISOR = 5,   /* the target moves after this share of the budget without the host visiting it */
-    FAILURE_FACTOR = 2      /* a round in which a program fails counts as this many times its score */
+    RETIRING_BUDGETS = 2    /* a program that has used this many budgets by sleeping is not run again */
 };
 
 /* About this share of the turns counts at a target that the host is visiting. */
@@ -96,7 +97,7 @@ static bool check_turns(const struct session *session, const struct turns *turns
         const struct run *run = run_at(turns->runs, i);
         valid = run->test_index >= 0 && (size_t)run->test_index < session->problem->test_count &&
                 run->test_index == run_at(turns->runs, i - i % count)->test_index &&
-                run->verdict < VERDICT_CE;
+                run->verdict != VERDICT_CE;
     }
     return valid || error_set(error, ERROR_INVALID, "runs: are not whole turns of this session");
 }
@@ -106,20 +107,47 @@ static double or_nan(int64_t figure)
     return figure < 0 ? NAN : (double)figure;
 }
 
-/* A run that fails may have stopped early, so failing, or escaping the counters, counts as being slow. */
 static void add_run(struct participant *participant, const struct run *run, enum metric metric)
 {
     GArray *rounds = participant->rounds;
     g_array_set_size(rounds, MAX(rounds->len, (guint)run->repeat + 1));
     struct round *round = &g_array_index(rounds, struct round, run->repeat);
-    double value = (double)run_metric(run, metric);
-    if (run->verdict != VERDICT_AC || value < 0)
-        value = fmax(value, FAILURE_FACTOR * participant->first_value);
-    round->value += value;
+    round->failed |= run->verdict != VERDICT_AC || run_metric(run, metric) < 0;
+    round->value += (double)MAX(run_metric(run, metric), 0);
     round->cycles += or_nan(run->cycles);
     round->instructions += or_nan(run->instructions);
     round->task_clock_ns += or_nan(run->task_clock_ns);
     round->ghz_ns += run->avg_ghz * or_nan(run->task_clock_ns);
+}
+
+/* A turn is made again if a run has no figure, or failed, for what may be the machine's fault. If that goes
+ * on for only a few of the programs, it is their own doing. */
+static bool is_excused(struct session *session, const struct run *runs)
+{
+    size_t spoiled = 0;
+    for (size_t i = 0; i < session->cohort.count; i++)
+        spoiled += runs[i].verdict == VERDICT_AC
+                       ? run_metric(&runs[i], session->problem->rank_by) < 0
+                       : runs[i].verdict == VERDICT_JE ||
+                             (runs[i].verdict == VERDICT_TLE && runs[i].conditions == CONDITIONS_DISTURBED);
+    session->spoiled_in_a_row = spoiled > 0 ? session->spoiled_in_a_row + 1 : 0;
+    return spoiled > 0 && (2 * spoiled > session->cohort.count || session->spoiled_in_a_row <= EXCUSES_MAX);
+}
+
+/* A program that sleeps for longer than its rivals pays for that from its own budget. */
+static void charge_sleep(struct session *session, const struct run *runs)
+{
+    size_t count = session->cohort.count;
+    double slept[COHORT_MAX + 1], sorted[COHORT_MAX + 1];
+    for (size_t i = 0; i < count; i++)
+        slept[i] = sorted[i] =
+            (double)MAX(runs[i].wall_ns - MAX(runs[i].task_clock_ns, 0) - MAX(runs[i].preempted_ns, 0), 0);
+    sort_reals(sorted, count);
+    for (size_t i = 0; i < count; i++) {
+        int64_t excess_ns = (int64_t)fmax(slept[i] - sorted[(count - 1) / 2], 0);
+        session->participants[i].score.spent_ns += excess_ns;
+        session->spent_ns -= excess_ns;
+    }
 }
 
 /* Returns whether the turn counts. One disturbed run does not spoil it, or large cohorts would have none
@@ -131,10 +159,11 @@ static bool add_turn(struct session *session, struct run *runs)
     for (size_t i = 0; i < count; i++) {
         gauged += runs[i].cache_latency_ns > 0;
         logs += runs[i].cache_latency_ns > 0 ? log(runs[i].cache_latency_ns) : 0;
-        disturbed += runs[i].conditions == CONDITIONS_DISTURBED || runs[i].cycles < 0;
+        disturbed += runs[i].conditions == CONDITIONS_DISTURBED;
     }
     int64_t *round = &session->turn_counts[runs[0].test_index];
-    if (*round >= (int64_t)session->next_look ||
+    charge_sleep(session, runs);
+    if (*round >= (int64_t)session->next_look || is_excused(session, runs) ||
         !condition_admit(&session->condition, gauged ? exp(logs / (double)gauged) : NAN,
                          2 * disturbed > count))
         return false;
@@ -217,6 +246,27 @@ static enum session_event finish(struct session *session)
     return SESSION_SPENT;
 }
 
+static bool has_overslept(const struct session *session, size_t index)
+{
+    return session->participants[index].score.spent_ns >= RETIRING_BUDGETS * session->entry_budget_ns;
+}
+
+/* Ends the session if some participant has, so that the others can go on without it. */
+static bool retire_sleepers(struct session *session)
+{
+    bool any = false;
+    for (size_t i = 0; i < session->cohort.count; i++)
+        any |= has_overslept(session, i);
+    if (!any)
+        return false;
+    look(session, true);
+    for (size_t i = 0; i < session->cohort.count; i++)
+        if (has_overslept(session, i))
+            session->participants[i].score.settling = SETTLING_IMPOSSIBLE;
+    session_end(session);
+    return true;
+}
+
 enum session_event session_advance(struct session *session, struct turns *turns, GError **error)
 {
     if (!check_turns(session, turns, error))
@@ -231,17 +281,16 @@ enum session_event session_advance(struct session *session, struct turns *turns,
     session->cache_spread = turns->cache_spread > 0 ? turns->cache_spread : session->cache_spread;
     session->spent_ns += turns->elapsed_ns;
     session->span_ns += turns->elapsed_ns;
-    session->faults = turns->fault && turns->runs->len == 0 ? session->faults + !turns->transient : 0;
     add_turns(session, turns);
 
     /* The first look is always reached, however slow the programs are. */
     bool can_look = session->rounds >= BATCH_COUNT;
-    if (session->faults >= FAULTS_MAX || session->rounds == session->rounds_max ||
-        (can_look && session->spent_ns >= session->budget_ns)) {
-        if (can_look)
-            look(session, true);
+    if (session->rounds == session->rounds_max || (can_look && session->spent_ns >= session->budget_ns)) {
+        look(session, true);
         return finish(session);
     }
+    if (can_look && retire_sleepers(session))
+        return SESSION_SPENT;
     if (session->rounds == session->next_look) {
         look(session, false);
         return SESSION_LOOKED;
@@ -276,7 +325,8 @@ void session_end(struct session *session)
         struct score *score = &session->participants[i].score;
         if (!participant_is_open(&session->participants[i]))
             continue;
-        score->spent_ns += session->spent_ns;
+        /* Reaching the first look may take more than a budget, which is nobody's fault. */
+        score->spent_ns += MIN(session->spent_ns, MAX(session->entry_budget_ns - score->spent_ns, 0));
         if (score->spent_ns >= session->entry_budget_ns && score->batches.rounds > 0)
             score->settling = SETTLING_FINISHED;
     }

@@ -14,7 +14,7 @@
 struct turns {
     int64_t session;
     int64_t elapsed_ns;
-    GArray *runs;    /* whole turns, each in the order of the participants */
+    GArray *runs; /* whole turns, each in the order of the participants; one that could not be judged is JE */
     GArray *waiting; /* of double: the readings at which no turn was begun */
     /* What the machine's gauge usually reads, and the standard deviation of its logarithm. */
     double cache_usual_ns, cache_spread;
@@ -42,7 +42,7 @@ struct session {
     int64_t entry_budget_ns, budget_ns; /* of each judging in all, and of this session */
     int64_t patience_ns;                /* with a target that the host does not visit */
     int64_t spent_ns, span_ns;          /* in all, and since the rounds last began */
-    int64_t faults;
+    int spoiled_in_a_row;               /* turns */
 };
 
 /* The caller then fills in each participant's contestant and score, and calls session_begin. */
