@@ -177,6 +177,66 @@ static void a_flag_is_open_only_while_a_result_rests_on_its_run(void **unused)
     assert_int_equal(state_of(wrong, 0, FLAG_FREQUENCY, FLAG_PENDING, true), FLAG_REPLACED);
 }
 
+static void kernel_work_is_open_only_where_the_score_leaves_it_out(void **unused)
+{
+    for (enum cycles_source source = CYCLES_PMU; source <= CYCLES_ESTIMATED; source++) {
+        g_autoptr(JudgingState) state = synthetic_state(1, 1, &config);
+        take_run(state, with(run.cycles_source = source));
+        assert_int_equal(state_of(state, 0, FLAG_KERNEL_HEAVY, FLAG_PENDING, true),
+                         source == CYCLES_PMU ? FLAG_OPEN : FLAG_NOTED);
+        assert_int_equal(state_of(state, 0, FLAG_UNSETTLED, FLAG_OPEN, true), FLAG_REPLACED);
+    }
+    assert_true(flag_outlasts_rounds(FLAG_FAILED_AGAIN) && !flag_outlasts_rounds(FLAG_PREEMPTED));
+}
+
+/* The state after a decision on the first of `repeats` scored runs, of 300, 301... million cycles. One more
+ * run was too disturbed to be scored, and is discarded as the store would do it. */
+static struct judging_state *state_after(enum decision decision, int repeats)
+{
+    struct judging_state *state = synthetic_state(1, repeats, &config);
+    for (int i = 0; i <= repeats; i++) {
+        struct run run = quiet();
+        run.id = run.repeat = i;
+        run.cycles += i * MILLION;
+        if (i == 0)
+            run.ruling = decision_ruling(decision);
+        if (i == repeats) {
+            run.cycles *= 2;
+            run.noise = 2;
+            run.conditions = CONDITIONS_DISTURBED;
+            run.ruling = RULING_DISCARDED;
+        }
+        history_add(&state->history, &run);
+    }
+    state->judging.step = repeats + 1;
+    judging_reconsider(state);
+    return state;
+}
+
+static void rerun_makes_a_new_run(void **unused)
+{
+    g_autoptr(JudgingState) state = state_after(DECISION_RERUN, 3);
+    assert_int_equal(decision_flag_state(DECISION_RERUN), FLAG_RERUN);
+    assert_due(state, 1, 0, 4);
+    take_run(state, with(run.cycles = 310L * MILLION));
+    assert_true(state->judging.status == STATUS_DONE && state->judging.score.value == 302L * MILLION);
+}
+
+static void void_promotes_no_worse_run(void **unused)
+{
+    g_autoptr(JudgingState) state = state_after(DECISION_VOID, 2);
+    assert_int_equal(decision_flag_state(DECISION_VOID), FLAG_VOIDED);
+    assert_true(state->judging.status == STATUS_DONE && state->judging.score.value == 301L * MILLION);
+}
+
+static void voiding_the_only_run_drops_no_contestant(void **unused)
+{
+    g_autoptr(JudgingState) state = state_after(DECISION_VOID, 1);
+    assert_due(state, 1, 0, 2);
+    take_run(state, quiet());
+    assert_true(state->judging.verdict == VERDICT_AC && state->judging.score.value == quiet().cycles);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -189,6 +249,10 @@ int main(void)
         cmocka_unit_test(replacing_stops_when_its_budget_is_spent),
         cmocka_unit_test(replaying_the_runs_gives_the_same_state),
         cmocka_unit_test(a_flag_is_open_only_while_a_result_rests_on_its_run),
+        cmocka_unit_test(kernel_work_is_open_only_where_the_score_leaves_it_out),
+        cmocka_unit_test(rerun_makes_a_new_run),
+        cmocka_unit_test(void_promotes_no_worse_run),
+        cmocka_unit_test(voiding_the_only_run_drops_no_contestant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,5 @@
-/* Evidence, replacing, scores and ties. Every run here is a SYNTHETIC record. */
+/* Evidence, replacing and first scores. Every run here is a SYNTHETIC record. */
 #include "daemon/rank/evidence.h"
-#include "daemon/rank/ranking.h"
 #include "tests/unit/synthetic.h"
 
 static struct baseline baseline;
@@ -87,26 +86,66 @@ static void disturbed_runs_are_replaced_within_bounds(void **state)
                   stormy = judge_these(lucky);
     assert_true(calm.runs == 5 && mixed.runs == 10 && stormy.runs == 20);
     assert_int_equal(mixed.score.value, calm.score.value);
-    assert_true(stormy.score.interval.high > stormy.score.value * 13 / 10);
-    assert_true(calm.score.interval.low < calm.score.value &&
-                calm.score.interval.high < calm.score.value * 101 / 100);
+    /* A busy sibling only adds cycles, so the doubt lies below the score. */
+    assert_true(stormy.score.low < stormy.score.value * 10 / 13);
+    assert_true(calm.score.low < calm.score.value && calm.score.high < calm.score.value * 102 / 100);
 }
 
-static void a_programs_own_scatter_buys_nothing(void **state)
+static bool ranks_below(const struct judged *a, const struct judged *b)
+{
+    struct estimate first = score_estimate(&a->score), second = score_estimate(&b->score);
+    return is_shown_slower(&first, &second);
+}
+
+/* Until it is settled, an erratic program does tie with better ones. See fairness.c for what comes after. */
+static void a_programs_own_scatter_is_flagged_and_padding_buys_nothing(void **state)
 {
     struct judged erratic =
         judge_these(with(run.cycles /= 2), with(run.cycles *= 2), quiet(),
                     with(run.cycles = run.cycles * 3 / 2), with(run.cycles = run.cycles * 2 / 3));
     assert_true(erratic.runs == 5 && erratic.score.value == quiet().cycles && erratic.score.unstable.raised);
     struct judged leader = judge_these(with(run.cycles = run.cycles * 98 / 100)),
-                  padded = judge_these(with(run.peak_memory_bytes = 64 << 20));
-    assert_true(padded.score.interval.low < leader.score.value &&
-                erratic.score.interval.low < leader.score.value);
-    assert_false(interval_ties(&leader.score.interval, &erratic.score.interval));
-    assert_false(interval_ties(&leader.score.interval, &padded.score.interval));
-    struct judged alike =
-        judge_these(with(run.peak_memory_bytes = 64 << 20; run.cycles = run.cycles * 106 / 100));
-    assert_true(interval_ties(&padded.score.interval, &alike.score.interval));
+                  padded = judge_these(with(run.peak_memory_bytes = 64 << 20; run.cache_spread = 0.7));
+    assert_true(ranks_below(&padded, &leader));
+    struct run large = with(run.peak_memory_bytes = 64 << 20; run.cache_spread = 0.7), slower = large;
+    large.cycles = large.cycles * 110 / 100;
+    slower.cycles = slower.cycles * 112 / 100;
+    struct judged cached = judge_these(large, slower);
+    assert_false(ranks_below(&cached, &leader));
+}
+
+static void assert_half_width(struct score score, double expected)
+{
+    assert_float_equal(log((double)score.high / (double)score.value), expected, expected / 100);
+}
+
+static struct score score_of_copies(enum metric metric, int repeats, struct run run)
+{
+    g_autoptr(JudgingState) state = synthetic_state(1, repeats, &(struct config){0});
+    state->history.problem->rank_by = metric;
+    while (state->judging.status != STATUS_DONE)
+        take_run(state, run);
+    assert_int_equal(state->judging.method, 2);
+    return state->judging.score;
+}
+
+static void equal_runs_still_leave_an_interval(void **state)
+{
+    assert_half_width(score_of_copies(METRIC_CYCLES, 5, quiet()), 0.01);
+    assert_half_width(score_of_copies(METRIC_INSTRUCTIONS, 5, with(run.instructions = run.cycles)), 0.0001);
+    /* Starting a process is 0.1% of 100 ms, and 10% of 1 ms. */
+    assert_half_width(score_of_copies(METRIC_TASK_CLOCK, 5, quiet()), 0.031);
+    assert_half_width(score_of_copies(METRIC_TASK_CLOCK, 5, with(run.task_clock_ns = MILLION)), 0.13);
+    assert_half_width(score_of_copies(METRIC_CYCLES, 1, quiet()), hypot(0.01, log1p(1.96 * 0.02)));
+}
+
+static void scatter_widens_the_interval_by_students_t(void **state)
+{
+    struct run low = with(run.cycles = run.cycles * 98 / 100),
+               high = with(run.cycles = run.cycles * 102 / 100);
+    struct score score = judge_these(low, low, quiet(), high, high).score;
+    assert_half_width(score, hypot(0.01, log1p(2.776 * 0.02 * sqrt(G_PI / 2 / 5))));
+    assert_false(score.unstable.raised);
 }
 
 static void only_a_disturbed_time_limit_is_tried_again(void **state)
@@ -125,32 +164,6 @@ static void counters_that_always_fail_give_no_score(void **state)
     assert_int_equal(judge_these(with(run.cycles = -1)).verdict, VERDICT_JE);
 }
 
-static void ties_do_not_chain_and_earn_the_same(void **state)
-{
-    static const int64_t values[] = {1000, 1015, 1030, 1045, 2060}, ranks[] = {1, 1, 3, 3, 5};
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
-    g_autoptr(GPtrArray) contestants = g_ptr_array_new_with_free_func(g_free), rankings = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        struct contestant *contestant = g_malloc0(sizeof *contestant + 1);
-        contestant->index = i;
-        g_ptr_array_add(contestants, contestant);
-        struct entry entry = {.value = values[i],
-                              {values[i] - 10, values[i] - 10, values[i] + 10},
-                              contestant,
-                              .copied_us = -1};
-        g_array_append_val(entries, entry);
-    }
-    g_autoptr(Ranking) ranking =
-        ranking_make(entries, &(struct ranking_filter){.until_us = INT64_MAX}, entries->len);
-    g_ptr_array_add(rankings, ranking);
-    g_autoptr(GArray) standings = standings_make(rankings, entries->len);
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        const struct standing *standing = &g_array_index(standings, struct standing, i);
-        assert_true(placing_at(ranking, i)->rank == ranks[i] && standing->rank == ranks[i]);
-        assert_float_equal(standing->points, 1000.0 / (double)values[ranks[i] - 1], 1e-6);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,10 +171,11 @@ int main(void)
         cmocka_unit_test(lasting_contention_is_still_flagged),
         cmocka_unit_test(what_a_program_does_itself_is_no_disturbance),
         cmocka_unit_test(disturbed_runs_are_replaced_within_bounds),
-        cmocka_unit_test(a_programs_own_scatter_buys_nothing),
+        cmocka_unit_test(a_programs_own_scatter_is_flagged_and_padding_buys_nothing),
+        cmocka_unit_test(equal_runs_still_leave_an_interval),
+        cmocka_unit_test(scatter_widens_the_interval_by_students_t),
         cmocka_unit_test(only_a_disturbed_time_limit_is_tried_again),
         cmocka_unit_test(counters_that_always_fail_give_no_score),
-        cmocka_unit_test(ties_do_not_chain_and_earn_the_same),
     };
     return cmocka_run_group_tests(tests, learn, NULL);
 }
