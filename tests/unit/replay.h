@@ -31,7 +31,7 @@ struct replayed {
 /* Every turn takes the next moment, and the trace is played backwards and forwards without end. */
 struct replay {
     const struct trace *trace;
-    GRand *random;
+    GRand *random, *trick_random; /* apart, so that a trick does not change when entries arrive */
     guint position;
     double now_s;
     GArray *entries; /* of struct replayed */
@@ -55,9 +55,18 @@ static inline struct run replay_run(struct replay *replay, int64_t entry)
     run.cache_latency_ns = recorded.gauge_ns;
     run.cache_spread = replay->trace->cache_spread;
     if (replayed->trick)
-        replayed->trick(&run, replay->random, replay->now_s);
-    replay->now_s += recorded.seconds + 0.01;
+        replayed->trick(&run, replay->trick_random, replay->now_s);
+    replay->now_s += (double)run.wall_ns / 1e9 + 0.01;
     return run;
+}
+
+/* The first of the tests that have had the fewest turns. */
+static inline int64_t replay_due_test(const struct session *session)
+{
+    int64_t due = 0;
+    for (size_t test = 1; test < session->problem->test_count; test++)
+        due = session->turn_counts[test] < session->turn_counts[due] ? (int64_t)test : due;
+    return due;
 }
 
 static inline struct turns *replay_turns(const struct session *session, void *pointer)
@@ -73,6 +82,7 @@ static inline struct turns *replay_turns(const struct session *session, void *po
     } else {
         for (size_t i = 0; i < session->cohort.count; i++) {
             struct run run = replay_run(replay, session->participants[i].judging);
+            run.test_index = replay_due_test(session);
             g_array_append_val(turns->runs, run);
         }
     }
@@ -82,15 +92,16 @@ static inline struct turns *replay_turns(const struct session *session, void *po
     return turns;
 }
 
-/* Begins at a place that the seed chooses, with the default budget. */
-static inline struct replay *replay_new(const struct trace *trace, guint32 seed)
+/* Begins at a place that the seed chooses, with the default budget. Each test takes a whole run of the trace.
+ */
+static inline struct replay *replay_new_with_tests(const struct trace *trace, guint32 seed, int tests)
 {
     g_autoptr(Config) config = config_load(NULL, NULL);
     struct replay *replay = g_new(struct replay, 1);
-    *replay = (struct replay){trace, g_rand_new_with_seed(seed),
+    *replay = (struct replay){trace, g_rand_new_with_seed(seed), g_rand_new_with_seed(~seed),
                               .entries = g_array_new(false, false, sizeof(struct replayed))};
     replay->position = (guint)g_rand_int_range(replay->random, 0, 2 * (gint32)trace->moments->len);
-    replay->contenders = (struct contenders){synthetic_problem(1, 5),
+    replay->contenders = (struct contenders){synthetic_problem(tests, 5),
                                              g_array_new(false, false, sizeof(struct contender)),
                                              NAN,
                                              config->settle_s * 1000000000,
@@ -99,12 +110,18 @@ static inline struct replay *replay_new(const struct trace *trace, guint32 seed)
     return replay;
 }
 
+static inline struct replay *replay_new(const struct trace *trace, guint32 seed)
+{
+    return replay_new_with_tests(trace, seed, 1);
+}
+
 static inline void replay_free(struct replay *replay)
 {
     problem_unref(replay->contenders.problem);
     g_array_unref(replay->contenders.all);
     g_array_unref(replay->entries);
     g_rand_free(replay->random);
+    g_rand_free(replay->trick_random);
     g_free(replay);
 }
 typedef struct replay Replay;
@@ -117,7 +134,8 @@ static inline int replay_submit(struct replay *replay, struct replayed entry, in
     int index = (int)replay->entries->len;
     g_array_append_val(replay->entries, entry);
     replay->position += (guint)g_rand_int_range(replay->random, 90, 450);
-    g_autoptr(JudgingState) state = synthetic_state(1, 5, &(struct config){0});
+    g_autoptr(JudgingState) state =
+        synthetic_state((int)replay->contenders.problem->test_count, 5, &(struct config){0});
     for (; state->judging.status != STATUS_DONE; replay->position++)
         take_run(state, replay_run(replay, index));
     struct contender contender = {state->judging.score, (size_t)(contestant < 0 ? index : contestant)};
@@ -138,6 +156,25 @@ static inline int64_t replay_rank(const struct replay *replay, int entry)
         if (placing_at(ranking, i)->submission == entry)
             return placing_at(ranking, i)->rank;
     return 0;
+}
+
+/* The points that the entry's contestant has, whichever of their entries is ranked, and that entry's rank. */
+static inline double replay_points(const struct replay *replay, int entry, int64_t *ret_rank)
+{
+    g_autoptr(Ranking) ranking = contenders_rank(&replay->contenders);
+    const struct contestant contestant = {
+        g_array_index(replay->contenders.all, struct contender, entry).contestant};
+    const struct placing *placing = ranking_find(ranking, &contestant);
+    *ret_rank = placing->rank;
+    return ranking_points(ranking, placing);
+}
+
+/* Returns the simulated seconds that it took. */
+static inline double replay_settle(struct replay *replay)
+{
+    double began_s = replay->now_s;
+    contenders_settle(&replay->contenders);
+    return replay->now_s - began_s;
 }
 
 enum {
