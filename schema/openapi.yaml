@@ -32,7 +32,7 @@ paths:
                 language: {type: string}
                 source: {type: string, description: At most 1 MiB. Give this or source_base64.}
                 source_base64: {type: string}
-                callback_url: {type: string, description: Gets the submission by POST when it is done.}
+                callback_url: {type: string, description: "Gets the submission by POST when it is done and, if it was not settled then, again when it is."}
       responses:
         "200": {$ref: "#/components/responses/Submission", description: It finished within `wait`.}
         "202": {$ref: "#/components/responses/Submission", description: It is on the disk.}
@@ -74,7 +74,7 @@ paths:
         - {name: judging, in: query, schema: {type: integer}, description: By default the current one.}
       responses:
         "200":
-          description: In the order in which they were made.
+          description: In the order in which they were made. The runs of shared rounds follow the first repeats, and can be thousands.
           content:
             application/json:
               schema:
@@ -146,7 +146,12 @@ paths:
             schema:
               required: [decision]
               properties:
-                decision: {enum: [accept, rerun, void], description: "Keep the run, make another in its place, or drop it."}
+                decision:
+                  enum: [accept, rerun, void]
+                  description: |
+                    accept keeps the run; on an `unsettled` flag it accepts the tie. rerun drops the run and makes a new
+                    one. void drops it, and makes a new one only if the test would have none left. Both discard the
+                    test's spare runs, so that none of those takes its place, and both start the entry's settling anew.
                 note: &note {type: string, maxLength: 4096}
       responses:
         "200":
@@ -227,17 +232,41 @@ paths:
   /v1/problems/{id}/remeasure:
     parameters: *name
     post:
-      summary: Measure the leaders again, interleaved, for the final standings
+      summary: Judge the leaders again, interleaved and with more repeats
+      description: Standings become final without it. The new results are settled like any others.
       x-roles: []
       requestBody:
         content:
           application/json:
             schema:
               properties:
-                top: {type: integer, default: 10, maximum: 1000, description: The last rank that takes part.}
+                top: {type: integer, default: 10, maximum: 1000, description: The last rank that takes part. A tie is never cut.}
                 repeats: {type: integer, default: 15, minimum: 2, maximum: 100}
-                contest: {type: string, description: Take the leaders among its submissions.}
+                contest: {type: string, description: "Take only its leaders, and not those of every contest and of all time."}
       responses: {"202": {$ref: "#/components/responses/Rejudge"}, default: *error}
+  /v1/compare:
+    get:
+      summary: Compare two accepted submissions to one problem, by the rule that rankings use
+      description: A submitter compares those that it may see. 409 if one has no score, or they differ in revision or machine class.
+      x-roles: *any
+      parameters:
+        - {name: a, in: query, required: true, schema: *integer}
+        - {name: b, in: query, required: true, schema: *integer}
+        - {name: contest, in: query, schema: *string, description: "Ties are those of its ranking, not of the all-time one."}
+      responses:
+        "200":
+          description: The comparison.
+          content:
+            application/json:
+              schema:
+                required: [ratio, low, high, faster, settled]
+                properties:
+                  ratio: {type: number, description: The score of a over that of b.}
+                  low: {type: number, description: "With high, the 95% confidence interval of the ratio."}
+                  high: {type: number}
+                  faster: {enum: [a, b, null], description: "Null if no difference is shown, or the two share a rank."}
+                  settled: {type: boolean, description: Neither waits to be measured again.}
+        default: *error
 
   /v1/contests:
     get:
@@ -282,9 +311,13 @@ paths:
             text/csv: {}
             application/json:
               schema:
-                required: [contest, problems, entries, total, frozen_at, next_cursor]
+                required: [contest, settled, final, problems, entries, total, frozen_at, next_cursor]
                 properties:
                   contest: *string
+                  settled: {type: boolean, description: No settling is left to do for any of its problems.}
+                  final:
+                    type: boolean
+                    description: The contest has ended, this view is not frozen, and every submission is judged, current and settled.
                   problems: {type: array, items: {$ref: "#/components/schemas/Ranking"}, description: Without entries.}
                   total: *integer
                   frozen_at: *moment
@@ -292,15 +325,16 @@ paths:
                   entries:
                     type: array
                     items:
-                      required: [rank, contestant, points, solved, problems]
+                      required: [rank, contestant, points, solved, settled, problems]
                       properties:
                         rank: *integer
                         contestant: *string
                         points: {type: number}
                         solved: *integer
+                        settled: {type: boolean, description: All of the contestant's entries are settled.}
                         problems:
                           additionalProperties:
-                            properties: {points: {type: number}, rank: *integer, submission: *integer, value: *integer}
+                            properties: {points: {type: number}, rank: *integer, submission: *integer, value: *integer, settled: {type: boolean}}
         default: *error
 
   /v1/flags:
@@ -322,7 +356,7 @@ paths:
   /v1/flags/{id}:
     parameters: *number
     get:
-      summary: Show a flag, with every run of the same test
+      summary: Show a flag, with the first 1,000 or so runs of the same test
       x-roles: [grader]
       responses:
         "200": &flag
@@ -489,6 +523,7 @@ paths:
     parameters: *name
     put:
       summary: A worker reports, and renews its leases
+      description: The reply's `settling` tells an idle worker that there are shared rounds to claim.
       x-roles: [worker]
       responses: &internal
         "200": {description: "For `cyclejudge worker` of the same version.", content: {application/json: {schema: {type: object}}}}
@@ -499,6 +534,22 @@ paths:
   /v1/jobs/{id}/result:
     parameters: *number
     post: {summary: A worker commits a job's outcome, x-roles: [worker], responses: *internal}
+  /v1/settling/claim:
+    post:
+      summary: An idle worker asks for a step of shared rounds
+      description: |
+        The body is `{"worker": NAME}`. The reply has session, revision, definition_sha256, participants, attempts and
+        awaited_ns, or is empty if there is nothing that this worker can do.
+      x-roles: [worker]
+      responses: *internal
+  /v1/settling/result:
+    post:
+      summary: A worker commits a step of shared rounds
+      description: |
+        The body has session, elapsed_ns, runs, waiting, cache_usual_ns, cache_spread, fault, transient and unrunnable.
+        The turns of a session that is over are dropped.
+      x-roles: [worker]
+      responses: *internal
   /v1/revisions/{id}:
     parameters: *number
     get: {summary: A worker fetches a job's problem, x-roles: [worker], responses: *internal}
@@ -547,6 +598,7 @@ paths:
                         avg_ghz: &figure {type: [number, "null"]}
                         smt_share: *figure
                         memory_latency_ns: *figure
+                        cache_latency_ns: *figure
                         conditions: *string
         default: *error
   /v1/languages:
@@ -678,10 +730,17 @@ components:
     CyclesSource:
       enum: [pmu, estimated, null]
       description: pmu is user-space cycles, counted. estimated is task-clock times a probed frequency.
-    FlagKind: {enum: [frequency, smt_contention, memory_contention, preempted, throttled, counters_incomplete, kernel_heavy, unstable]}
+    FlagKind:
+      enum: [frequency, smt_contention, memory_contention, preempted, throttled, counters_incomplete, kernel_heavy, unstable,
+             failed_again, unsettled]
+      description: |
+        failed_again: an accepted program failed a test in a shared round, which counts as twice its score.
+        unsettled: the entry is more than 5% behind the leader of its tie, and cannot be measured any more.
     FlagState:
-      enum: [pending, open, replaced, accepted, rerun, voided]
-      description: pending while the judging goes on; open if the result rests on the run; replaced if not.
+      enum: [pending, open, replaced, noted, accepted, rerun, voided]
+      description: |
+        pending while the judging goes on; open if the result rests on the run; replaced if not; noted if the score
+        already allows for what the flag says. Only an open flag takes a decision.
     Limits:
       properties:
         cpu_ms: {type: integer, default: 1000, maximum: 600000}
@@ -759,14 +818,15 @@ components:
         cycles_source: {$ref: "#/components/schemas/CyclesSource"}
         rank_by: {$ref: "#/components/schemas/Metric"}
         value: *integer
-        low: *integer
+        low: {type: integer, description: "With high, where another measurement under the standard condition falls, 95 times in 100."}
         high: *integer
+        rounds: &rounds {type: integer, description: The shared rounds that the score rests on; 0 if it rests on the first repeats.}
         instructions: *count
         task_clock_ns: *count
         avg_ghz: *figure
         peak_memory_bytes: *count
     Submission:
-      required: [id, problem, contestant, language, status, verdict, reason, flags, score]
+      required: [id, problem, contestant, language, status, verdict, reason, flags, score, settled]
       properties:
         id: *integer
         problem: {type: [string, "null"], description: Null for one from the Judge0 routes.}
@@ -780,6 +840,7 @@ components:
         compile_output: *string
         flags: *kinds
         score: {$ref: "#/components/schemas/Score"}
+        settled: {type: boolean, description: "It is done, and does not wait to be measured again. A new rival can undo that."}
         disqualified: *boolean
         stale: {type: boolean, description: The problem has changed since.}
         waiting_for: {type: [string, "null"], description: Why no machine can take it.}
@@ -800,9 +861,10 @@ components:
         test: *string
         test_index: *integer
         sample: *boolean
-        repeat: *integer
+        repeat: {type: integer, description: "In a session, the number of the round."}
+        session: {type: [integer, "null"], description: The session of shared rounds; null for one of the first repeats.}
         scored: *boolean
-        ruling: {enum: [rerun, void, null]}
+        ruling: {enum: [rerun, void, discarded, null], description: discarded is a spare run of a test on which a grader dropped another.}
         verdict: {$ref: "#/components/schemas/Verdict"}
         cause: {enum: [none, wrong_output, cpu_limit, wall_limit, memory_limit, output_limit, exit_code, signal, not_executable, forbidden_call]}
         reason: *text
@@ -841,13 +903,15 @@ components:
         start_ghz: *figure
         issue_width: *figure
         memory_latency_ns: *figure
+        cache_latency_ns: {type: [number, "null"], description: "The gauge of the last cache around the run. It rises when others use that cache."}
+        cache_spread: {type: [number, "null"], description: The standard deviation of that gauge's logarithm on this machine.}
         throttle_events: *count
         peak_memory_bytes: *count
         page_faults: *count
         context_switches: *count
         migrations: *count
     Ranking:
-      required: [problem, cycles_source]
+      required: [problem, cycles_source, settled]
       properties:
         problem: *string
         name: *string
@@ -856,17 +920,22 @@ components:
         machine_class: *text
         method: *integer
         cycles_source: {$ref: "#/components/schemas/CyclesSource"}
-        left_out: {type: integer, description: "Accepted submissions of another revision, machine class or method."}
+        standard_cache_latency_ns: {type: [number, "null"], description: The gauge's reading that settled scores stand for.}
+        left_out: {type: integer, description: Accepted submissions of another revision or machine class.}
+        settled: {type: boolean, description: No settling is left to do.}
         frozen_at: *moment
         total: *integer
         next_cursor: *text
         entries:
           type: array
           items:
-            required: [rank, contestant, submission, cycles, low, high, task_clock_ns, avg_ghz, flags]
+            required: [rank, contestant, submission, cycles, low, high, task_clock_ns, avg_ghz, flags, settled]
             properties:
               rank: *integer
               tied: *boolean
+              settled: {type: boolean, description: "False while it waits to be measured again, or is in a tie wider than 5% that no grader has accepted."}
+              rounds: *rounds
+              method: {type: integer, description: That of its score. One of an earlier method ranks until settling replaces it.}
               contestant: *string
               submission: *integer
               language: *string
@@ -951,7 +1020,8 @@ components:
         probing: *boolean
         cgroup_version: *integer
         coordinator: *boolean
+        settling: {type: boolean, description: "Some ranking is being settled, or is still to be looked at."}
         counters: {additionalProperties: {properties: {available: *boolean, reason: *text}}}
         metrics: {type: array, items: {$ref: "#/components/schemas/Metric"}}
-        baseline: {properties: {avg_ghz: *figure, issue_width: *figure, memory_latency_ns: *figure}}
+        baseline: {properties: {avg_ghz: *figure, issue_width: *figure, memory_latency_ns: *figure, cache_latency_ns: *figure}}
         queue: {properties: {running: *integer, first_pass: *integer, repeat: *integer, rejudge: *integer}}
