@@ -73,6 +73,10 @@ export const statusBadge = (status) =>
 /** @param {string[]} kinds @returns {HTMLElement[]} */
 export const flagBadges = (kinds) => kinds.map((kind) => badge(kind.replace("_", " "), "warn"));
 
+/** @param {boolean} settled @returns {Piece} */
+export const unsettledBadge = (settled) =>
+  !settled && badge("unsettled", "", "Its place is in doubt, so its score and rank may still change.");
+
 /** @param {string | null | undefined} source @returns {Piece} */
 export const estimatedBadge = (source) =>
   source === "estimated" &&

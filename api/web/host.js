@@ -40,6 +40,7 @@ function overTime(runs) {
     plot("Average GHz", "avg_ghz", fixed),
     plot("The sibling's busy share", "smt_share", percent),
     plot("Memory latency, ns", "memory_latency_ns", fixed),
+    plot("Cache gauge, ns; it rises when others use the last cache", "cache_latency_ns", fixed),
   );
 }
 
@@ -87,6 +88,7 @@ export const host = {
       "Waiting for a verdict": whole(machine.queue.first_pass),
       "Waiting for repeats": whole(machine.queue.repeat),
       "Waiting for a rejudge": whole(machine.queue.rejudge),
+      Settling: machine.settling ? "under way" : "nothing to settle",
       "Measuring cores": [
         machine.cores.join(", ") || "none",
         " ",
@@ -96,6 +98,7 @@ export const host = {
       "Service cores": machine.service_cores.join(", "),
       Processor: machine.cpu || machine.machine_class,
       "Usual GHz": fixed(machine.baseline.avg_ghz),
+      "Usual cache gauge, ns": fixed(machine.baseline.cache_latency_ns),
     }),
     fleet && drawWorkers(fleet, place),
     conditions && [h("h2", {}, "Recent runs; a triangle is a disturbed one"), overTime(conditions.runs)],

@@ -16,6 +16,7 @@ import {
   pager,
   quantity,
   table,
+  unsettledBadge,
   whole,
 } from "./dom.js";
 import { intervalBars } from "./plot.js";
@@ -61,6 +62,13 @@ export const overview = {
 /** @param {Json} page @returns {import("./dom.js").Piece} */
 const frozenBadge = (page) => page.frozen_at && badge(`frozen at ${moment(page.frozen_at)}`);
 
+/** @param {Json} page a ranking or standings @returns {import("./dom.js").Piece} */
+const settlingNote = (page) =>
+  page.settled
+    ? page.entries.some((/** @type {Json} */ entry) => !entry.settled) &&
+      faint("An unsettled entry is in a tie that measuring could not narrow. A grader decides on it.")
+    : faint("Still settling: places in doubt are measured again while the judge is idle, and may change.");
+
 /** @param {import("./dom.js").Place} place @param {string} list @returns {HTMLElement} */
 const csvButton = (place, list) =>
   button("Download CSV", () =>
@@ -80,8 +88,9 @@ export const ranking = {
     return [
       h("h1", {}, page.name, " ", estimatedBadge(page.cycles_source), frozenBadge(page)),
       faint(
-        `${whole(page.total)} ranked by ${page.rank_by.replace("_", " ")}. Entries that cannot be told from their group's leader share its rank.`,
+        `${whole(page.total)} ranked by ${page.rank_by.replace("_", " ")}. Entries share a rank unless a difference was shown.`,
       ),
+      settlingNote(page),
       page.left_out > 0 &&
         h(
           "p",
@@ -98,7 +107,7 @@ export const ranking = {
       ),
       table(
         [
-          ["Rank", (entry) => [entry.rank, " ", entry.tied && badge("tie")]],
+          ["Rank", (entry) => [entry.rank, " ", entry.tied && badge("tie"), unsettledBadge(entry.settled)]],
           ["Contestant", (entry) => link(`/submissions/${entry.submission}`, entry.contestant), "text"],
           ["Language", (entry) => entry.language, "wide"],
           page.rank_by !== "cycles" && [
@@ -109,13 +118,15 @@ export const ranking = {
           ["Cycles", (entry) => quantity(entry.cycles), "number"],
           ["Interval", margin, "number"],
           ["", bar, "wide"],
+          ["Rounds", (entry) => whole(entry.rounds || null), "number wide"],
           ["Task-clock", (entry) => milliseconds(entry.task_clock_ns), "number wide"],
           ["GHz", (entry) => fixed(entry.avg_ghz), "number"],
           ["Flags", (entry) => flagBadges(entry.flags), "text"],
           [
             "",
             (entry) =>
-              entry.submission !== leader && link(`/compare/${leader}/${entry.submission}`, "compare"),
+              entry.submission !== leader &&
+              link(`/compare/${leader}/${entry.submission}`, "compare", { contest: place.query.contest }),
             "wide",
           ],
         ],
@@ -141,12 +152,16 @@ export const standings = {
     const entries = page.entries;
     const tied = (/** @type {Json} */ entry) =>
       entries.some((other) => other !== entry && other.rank === entry.rank);
+    /** @param {Json} result @returns {import("./dom.js").Piece[]} */
+    const points = (result) => [
+      unsettledBadge(result.settled),
+      link(`/submissions/${result.submission}`, result.points.toFixed(3)),
+    ];
     /** @param {Json} problem @returns {import("./dom.js").Column} */
     const column = ({ problem }) => [
       link(`/problems/${problem}`, problem, { contest: contest.id }),
       (entry) =>
-        Object.hasOwn(entry.problems, problem) &&
-        link(`/submissions/${entry.problems[problem].submission}`, entry.problems[problem].points.toFixed(3)),
+        Object.hasOwn(entry.problems, problem) && points(entry.problems[problem]),
       "number",
     ];
     return [
@@ -157,10 +172,17 @@ export const standings = {
         " ",
         estimatedBadge(problems.find((problem) => problem.cycles_source === "estimated")?.cycles_source),
         frozenBadge(page),
+        page.final ? badge("final", "good") : badge("provisional"),
       ),
       faint(
         `${moment(contest.start)} to ${moment(contest.end)}. An entry earns the best figure divided by its own, and ties earn the same.`,
       ),
+      faint(
+        page.final
+          ? "The standings are final."
+          : "The standings become final once the contest has ended, and every submission is judged and settled.",
+      ),
+      settlingNote(page),
       filters(place, ["contestant", "language"], csvButton(place, "standings")),
       table(
         [

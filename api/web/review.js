@@ -8,6 +8,14 @@ import { repeatPlots } from "./submissions.js";
 
 const FLAGS_SHOWN = 20;
 
+/** What the decisions do, for the kinds of flag that are not about one disturbed run. @type {Record<string, string>} */
+const DECISIONS_HELP = {
+  unsettled:
+    "Accept lets the tie stand. Rerun and void start the entry's settling anew, with a new budget for measuring.",
+  failed_again:
+    "Accept keeps the score, with its failed rounds. Rerun and void drop its shared rounds, and start its settling anew. Only a rejudge changes the verdict.",
+};
+
 /** @param {Place} place @param {string} path @param {boolean} all @param {HTMLInputElement} note @returns {HTMLElement[]} */
 const decisions = (place, path, all, note) =>
   ["Accept", "Rerun", "Void"].map((name) => {
@@ -32,7 +40,8 @@ function drawCase({ flags, first }, place) {
   const evidence = (flag) => [
     h("p", {}, flagBadges([flag.kind]), `Run ${flag.run}. ${flag.detail}`),
     faint(
-      `Observed ${fixed(flag.evidence.observed)}, expected ${fixed(flag.evidence.expected)} (${flag.evidence.unit})`,
+      DECISIONS_HELP[flag.kind] ??
+        `Observed ${fixed(flag.evidence.observed)}, expected ${fixed(flag.evidence.expected)} (${flag.evidence.unit})`,
     ),
   ];
   return h(
@@ -83,11 +92,11 @@ export const review = {
     return [
       h("h1", {}, "Review"),
       faint(
-        `${whole(data.queue.total)} submissions rest on flagged runs. Move with `,
+        `${whole(data.queue.total)} submissions have open flags. Move with `,
         h("kbd", {}, "j"),
         " and ",
         h("kbd", {}, "k"),
-        ". Accept keeps a run in the score, rerun makes another in its place, and void drops it.",
+        ". Accept keeps a run in the score, rerun makes a new one in its place, and void drops it. No spare run takes a dropped one's place.",
       ),
       table(
         [

@@ -1,4 +1,4 @@
-import { get, getAll, post } from "./api.js";
+import { get, post } from "./api.js";
 import {
   badge,
   button,
@@ -19,6 +19,7 @@ import {
   quantity,
   statusBadge,
   table,
+  unsettledBadge,
   whole,
 } from "./dom.js";
 import { scatter } from "./plot.js";
@@ -28,10 +29,16 @@ import { scatter } from "./plot.js";
 /** @typedef {import("./dom.js").Place} Place */
 /** @typedef {import("./dom.js").Content} Content */
 
+const RUNS_PER_PAGE = 300;
+
+/** @param {Json} run @returns {boolean} */
+const isShared = (run) => run.session !== null;
+
 /** @param {Json} submission @returns {import("./dom.js").Piece[]} */
 const outcome = (submission) => [
   submission.verdict && statusBadge(submission.verdict),
   submission.status !== "done" && badge(submission.status),
+  submission.status === "done" && unsettledBadge(submission.settled ?? true),
   submission.stale && badge("stale", "warn", "The problem has changed since."),
   submission.disqualified && badge("disqualified", "bad"),
 ];
@@ -72,6 +79,7 @@ export const submissions = {
 const COUNTERS = [
   ["Verdict", "verdict", statusBadge],
   ["Scored", "scored", (scored) => (scored ? "yes" : "no")],
+  ["Ruling", "ruling", (ruling) => ruling],
   ["Conditions", "conditions", (text) => text.replace("_", " ")],
   ["Flags", "flags", flagBadges],
   ["Cycles", "cycles", whole],
@@ -86,6 +94,7 @@ const COUNTERS = [
   ["Average GHz", "avg_ghz", fixed],
   ["Sibling busy", "smt_share", percent],
   ["Memory latency, ns", "memory_latency_ns", fixed],
+  ["Cache gauge, ns", "cache_latency_ns", fixed],
   ["Task-clock", "task_clock_ns", milliseconds],
   ["User time", "user_ns", milliseconds],
   ["System time", "system_ns", milliseconds],
@@ -117,19 +126,22 @@ export function repeatPlots(runs) {
       { class: "columns" },
       scatter(`${cycles} against average GHz`, points("avg_ghz"), fixed, quantity, 0.1),
       scatter(`${cycles} against the sibling's busy share`, points("smt_share"), percent, quantity, 0.1),
+      scatter(`${cycles} against the cache gauge, ns`, points("cache_latency_ns"), fixed, quantity, 1),
     ),
     faint("A triangle is a flagged run. A hollow mark is not in the score."),
   ];
 }
 
-/** @param {Json[]} runs @returns {Json[]} */
+/** @param {Json[]} runs the first repeats @returns {Json[]} */
 function byTest(runs) {
+  // None of them is scored once shared rounds are.
+  const superseded = !runs.some((run) => run.scored);
   /** @type {Map<string, Json[]>} */
   const groups = new Map(runs.map((run) => [run.test, []]));
   for (const run of runs) groups.get(run.test)?.push(run);
   return [...groups].map(([name, own]) => {
     const cycles = own
-      .filter((run) => run.scored)
+      .filter((run) => (superseded ? run.verdict === "AC" && !run.ruling && run.cycles !== null : run.scored))
       .map((run) => run.cycles)
       .sort((a, b) => a - b);
     const middle = (cycles[cycles.length >> 1] + cycles[(cycles.length - 1) >> 1]) / 2;
@@ -140,8 +152,34 @@ function byTest(runs) {
 /** @param {string} title @param {string | null | undefined} text @returns {import("./dom.js").Piece[]} */
 const listing = (title, text) => (text ? [h("h2", {}, title), h("pre", { tabindex: 0 }, text)] : []);
 
-/** @param {Json[]} runs @param {Place} place @param {string} key of the query, which names the chosen test @returns {Content[]} */
-function drawTests(runs, place, key) {
+/** @param {Json} data @param {string} test @param {Place} place @param {string} key @returns {Content[]} */
+function drawRounds({ submission, shared }, test, place, key) {
+  const own = shared.runs.filter((/** @type {Json} */ run) => run.test === test),
+    rounds = submission.score?.rounds,
+    cursor = `${key}_rounds`;
+  if (!shared.runs.length && !rounds) return [];
+  return [
+    h("h2", {}, `Shared rounds of ${test}`),
+    faint(
+      "Entries whose order is in doubt take turns on one core, so that all meet the same conditions. ",
+      rounds
+        ? `The score rests on ${whole(rounds)} such rounds, and no longer on the first repeats. `
+        : "The score still rests on the first repeats. ",
+      `${whole(own.length)} runs of this test are shown.`,
+    ),
+    own.length > 0 && repeatPlots(own),
+    h(
+      "div",
+      { class: "bar" },
+      Boolean(place.query[cursor]) && link(place.path, "First rounds", { ...place.query, [cursor]: "" }),
+      shared.next_cursor && link(place.path, "Later rounds", { ...place.query, [cursor]: shared.next_cursor }),
+    ),
+  ];
+}
+
+/** @param {Json} data @param {Place} place @param {string} key of the query, which names the chosen test @returns {Content[]} */
+function drawTests(data, place, key) {
+  const { runs } = data;
   const tests = byTest(runs);
   const chosen =
     tests.find((test) => test.name === place.query[key]) ??
@@ -176,21 +214,43 @@ function drawTests(runs, place, key) {
     h("h2", {}, `Repeats of ${chosen.name}`),
     repeatPlots(chosen.runs),
     table([["", (counter) => counter[0]], ...chosen.runs.map(column)], COUNTERS, ""),
+    ...drawRounds(data, chosen.name, place, key),
     listing("Output", kept?.output),
     listing("Standard error", kept?.errors),
   ];
 }
 
-/** @param {string} id @param {Place} place @returns {Promise<Json>} */
-async function loadSubmission(id, place) {
+/**
+ * The first repeats, and one page of the shared rounds that follow them, of which there can be thousands.
+ * @param {string} path @param {string | undefined} cursor of that page @returns {Promise<Json>}
+ */
+async function loadRuns(path, cursor) {
+  const fetchPage = (/** @type {string} */ from) => get(`${path}/runs`, { cursor: from, limit: RUNS_PER_PAGE });
+  const pages = [];
+  for (let next = ""; next !== null;) {
+    const page = await fetchPage(next);
+    pages.push(page);
+    next = page.runs.some(isShared) ? null : page.next_cursor;
+  }
+  if (cursor) pages.push(await fetchPage(cursor));
+  const last = pages[pages.length - 1],
+    runs = new Map(pages.flatMap((page) => page.runs).map((run) => [run.id, run]));
+  return {
+    runs: [...runs.values()].filter((run) => !isShared(run)),
+    shared: { runs: last.runs.filter(isShared), next_cursor: last.next_cursor },
+  };
+}
+
+/** @param {string} id @param {Place} place @param {string} key @returns {Promise<Json>} */
+async function loadSubmission(id, place, key) {
   const path = `/submissions/${id}`,
     submission = await get(path);
   const [runs, source, history] = await Promise.all([
-    getAll(`${path}/runs`, "runs"),
+    loadRuns(path, place.query[`${key}_rounds`]),
     get(`${path}/source`).catch((error) => (error.status === 403 ? {} : Promise.reject(error))),
     place.role === "submitter" ? null : get(`${path}/history`),
   ]);
-  return { submission, runs, source, history };
+  return { submission, ...runs, source, history };
 }
 
 /** @param {Json} history @returns {Content[]} */
@@ -225,7 +285,8 @@ const drawHistory = (history) => [
 ];
 
 /** @param {Json} data @param {Place} place @param {string} key @returns {Content[]} */
-function drawSubmission({ submission, runs, source, history }, place, key) {
+function drawSubmission(data, place, key) {
+  const { submission, source, history } = data;
   const { id, score } = submission;
   return [
     h(
@@ -247,6 +308,7 @@ function drawSubmission({ submission, runs, source, history }, place, key) {
       Problem: submission.problem && link(`/problems/${submission.problem}`, submission.problem),
       Contestant: submission.contestant,
       Cycles: `${quantity(score?.cycles)} ${score?.rank_by === "cycles" ? margin(score) : ""}`,
+      "Rests on": score && (score.rounds ? `${whole(score.rounds)} shared rounds` : "the first repeats"),
       "Task-clock": milliseconds(score?.task_clock_ns),
       "Average GHz": fixed(score?.avg_ghz),
       "Peak memory": mebibytes(score?.peak_memory_bytes),
@@ -254,7 +316,7 @@ function drawSubmission({ submission, runs, source, history }, place, key) {
       Toolchain: submission.toolchain,
       Sent: moment(submission.created_at),
     }),
-    ...drawTests(runs, place, key),
+    ...drawTests(data, place, key),
     listing("Compiler", submission.compile_output),
     listing("Source", source.source),
     ...(history ? drawHistory(history) : []),
@@ -293,41 +355,50 @@ function actions({ id, disqualified }, place) {
 
 /** @type {View} */
 export const submission = {
-  load: (place) => loadSubmission(place.ids[0], place),
-  settled: (data) => data.submission.status === "done",
+  load: (place) => loadSubmission(place.ids[0], place, "test"),
+  settled: (data) => data.submission.settled,
   draw(data, place) {
     const [title, ...rest] = drawSubmission(data, place, "test");
     return [title, actions(data.submission, place), ...rest];
   },
 };
 
+const SIDES = ["left", "right"];
+
+/** @param {Json} result of GET /v1/compare, whose ratio is a over b @param {string[]} ids @returns {string} */
+function describeComparison({ faster, ratio, low, high, settled }, [a, b]) {
+  const [value, from, to] = (faster === "a" ? [1 / ratio, 1 / high, 1 / low] : [ratio, low, high]).map(
+    (figure) => figure.toFixed(3),
+  );
+  const [fast, slow] = faster === "a" ? [a, b] : [b, a];
+  const finding = faster
+    ? `Submission ${fast} is ${value} times as fast as submission ${slow}`
+    : `Submission ${a} cannot be told from submission ${b}`;
+  const caveat = settled ? "" : " They are still settling, so this may change.";
+  return `${finding} (ratio from ${from} to ${to}, with 95% confidence).${caveat}`;
+}
+
 /** @type {View} */
 export const comparison = {
-  load: async (place) => ({ sides: await Promise.all(place.ids.map((id) => loadSubmission(id, place))) }),
-  settled: ({ sides }) => sides.every((/** @type {Json} */ side) => side.submission.status === "done"),
-  draw({ sides }, place) {
-    const [fast, slow] = [sides[0].submission, sides[1].submission].sort(
-      (a, b) => a.score?.value - b.score?.value,
+  async load(place) {
+    const [a, b] = place.ids;
+    const sides = await Promise.all(SIDES.map((key, index) => loadSubmission(place.ids[index], place, key)));
+    const result = await get("/compare", { a, b, contest: place.query.contest }).catch((error) =>
+      [400, 409, 422].includes(error.status) ? { refusal: error.message } : Promise.reject(error),
     );
-    const alike =
-      fast.score &&
-      slow.score &&
-      ["problem", "revision", "machine_class", "method"].every((key) => fast[key] === slow[key]);
-    return [
-      h(
-        "p",
-        { class: "card" },
-        !alike
-          ? "These two have no scores on the same tests and machine to compare."
-          : slow.score.low <= fast.score.high
-            ? "Their intervals overlap."
-            : `Submission ${fast.id} is ${fixed(slow.score.low / fast.score.high)} to ${fixed(slow.score.high / fast.score.low)} times as fast as submission ${slow.id}.`,
-      ),
-      h(
-        "div",
-        { class: "columns" },
-        ["left", "right"].map((key, index) => h("section", {}, ...drawSubmission(sides[index], place, key))),
-      ),
-    ];
+    return { sides, result };
   },
+  settled: ({ sides }) => sides.every((/** @type {Json} */ side) => side.submission.settled),
+  draw: ({ sides, result }, place) => [
+    h(
+      "p",
+      { class: "card" },
+      result.refusal ? `These two cannot be compared (${result.refusal}).` : describeComparison(result, place.ids),
+    ),
+    h(
+      "div",
+      { class: "columns" },
+      SIDES.map((key, index) => h("section", {}, ...drawSubmission(sides[index], place, key))),
+    ),
+  ],
 };
