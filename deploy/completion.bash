@@ -9,7 +9,11 @@ _cyclejudge() {
         choices=$("$program" "$command" --help 2>/dev/null | sed -n 's/^ .\{0,5\}\(--[a-z-]\+\).*/\1/p')
     else
         case "$command $COMP_CWORD $previous" in
-        *--state) choices="open replaced accepted rerun voided pending all" ;;
+        *--state) choices="open replaced noted accepted rerun voided pending all" ;;
+        *--kind)
+            choices="frequency smt_contention memory_contention preempted throttled counters_incomplete
+                kernel_heavy unstable failed_again unsettled"
+            ;;
         *--rank-by) choices="cycles total_cycles instructions task_clock" ;;
         *--language) choices="c cpp python java rust go javascript" ;;
         "token 2 "*) choices="create list revoke" ;;

@@ -19,6 +19,7 @@ static const struct {
      "Through the daemon at CYCLEJUDGE_URL, with the token in CYCLEJUDGE_TOKEN:"},
     {"submit", submit_main, "Submit a source file and wait for its verdict"},
     {"rank", rank_main, "Show a problem's ranking or a contest's standings"},
+    {"compare", compare_main, "Say which of two submissions is faster, and by how much"},
     {"contest", contest_main, "Create or change a contest"},
     {"flags", flags_main, "List flagged runs, or show one beside its fellow repeats"},
     {"review", review_main, "Accept, rerun or void flagged runs"},

@@ -2,6 +2,30 @@
 
 #include <unistd.h>
 
+/* Fills the column that marks unsettled entries. Returns their number. */
+static size_t mark_unsettled(const json_t *entries)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i);
+        if (get_bool(entry, "settled"))
+            continue;
+        json_object_set_new(entry, "state", json_string("unsettled"));
+        count++;
+    }
+    return count;
+}
+
+static void print_settling(const json_t *whole, size_t unsettled)
+{
+    if (!get_bool(whole, "settled"))
+        print(
+            "Still settling: places in doubt are measured again while the judge is idle, and may change.\n");
+    else if (unsettled > 0)
+        print("An unsettled entry is in a tie that measuring could not narrow. See: cyclejudge flags --kind "
+              "unsettled\n");
+}
+
 static void print_ranking(const json_t *ranking)
 {
     const json_t *entries = json_object_get(ranking, "entries");
@@ -14,6 +38,7 @@ static void print_ranking(const json_t *ranking)
         if (!g_str_equal(metric, "cycles"))
             json_object_set(entry, "metric", json_object_get(entry, "value"));
     }
+    size_t unsettled = mark_unsettled(entries);
     const struct column columns[] = {
         {"rank", "place"},
         {"contestant", "contestant"},
@@ -24,9 +49,11 @@ static void print_ranking(const json_t *ranking)
         {"interval", "value", STYLE_INTERVAL},
         {"task-clock", "task_clock_ns", STYLE_MS},
         {"GHz", "avg_ghz", STYLE_REAL},
+        {"state", "state", STYLE_TEXT, true},
         {"flags", "flags", STYLE_TEXT, true},
         {0}};
     print_table(columns, entries);
+    print_settling(ranking, unsettled);
     if (get_integer(ranking, "left_out") > 0)
         print("%" PRId64 " results from an earlier revision or another machine are left out until: "
               "cyclejudge rejudge --problem %s --stale-only\n",
@@ -35,18 +62,25 @@ static void print_ranking(const json_t *ranking)
 
 static void print_standings(const json_t *standings)
 {
+    const json_t *entries = json_object_get(standings, "entries");
+    size_t unsettled = mark_unsettled(entries);
     print_table((const struct column[]){{"rank", "rank", STYLE_NUMBER},
                                         {"contestant", "contestant"},
                                         {"points", "points", STYLE_REAL},
                                         {"solved", "solved", STYLE_NUMBER},
+                                        {"state", "state", STYLE_TEXT, true},
                                         {0}},
-                json_object_get(standings, "entries"));
+                entries);
+    print_settling(standings, unsettled);
     const json_t *problems = json_object_get(standings, "problems");
     bool estimated = false;
     for (size_t i = 0; i < json_array_size(problems); i++)
         estimated |= !g_strcmp0(get_text(json_array_get(problems, i), "cycles_source"), "estimated");
     if (estimated)
         print("The points rest on estimated cycles.\n");
+    print("%s\n", get_bool(standings, "final") ? "The standings are final."
+                                               : "The standings are not final. They will be once the contest "
+                                                 "has ended, and every submission is judged and settled.");
 }
 
 int rank_main(struct invocation *invocation)
@@ -67,7 +101,8 @@ int rank_main(struct invocation *invocation)
     };
     invocation_parse(invocation,
                      &(struct syntax){"[PROBLEM]", 0, 1, OPTION_JSON,
-                                      "A rank with = is shared: the entries cannot be told apart."},
+                                      "A rank with = is shared: the entries cannot be told apart. The place "
+                                      "of an unsettled entry may still change."},
                      options);
     bool of_problem = invocation->count == 1;
     if (!of_problem && !contest)

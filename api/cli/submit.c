@@ -30,6 +30,8 @@ static void print_submission(const json_t *submission)
         {"reason", "reason", STYLE_TEXT, true},
         {0}};
     print_table(columns, rows);
+    if (g_strcmp0(get_text(submission, "status"), "done") == 0 && !get_bool(submission, "settled"))
+        print("Its place is in doubt, so the score will be settled while the judge is idle.\n");
     print_to(stderr, "%s", get_text(submission, "compile_output"));
 }
 

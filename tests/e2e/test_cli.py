@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, SUM_TESTS, adder, cyclejudge, neighbour
+from harness import BUILD, QUICK, ROOT, SUM_TESTS, adder, cyclejudge, neighbour, until
 
-COMMANDS = "serve worker run verify doctor import submit rank contest flags review rejudge disqualify token workers backup".split()
+COMMANDS = "serve worker run verify doctor import submit rank compare contest flags review rejudge disqualify token workers backup".split()
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -29,6 +29,10 @@ def test_help_wrong_usage_and_the_manual_page(command):
         ("re", "review rejudge"),
         ("rank --cs", "--csv"),
         ("review 7 v", "void"),
+        ("com", "compare"),
+        ("run --set", "--settle-s"),
+        ("flags --kind fa", "failed_again"),
+        ("flags --state n", "noted"),
         ("token create x g", "grader"),
     ],
 )
@@ -73,6 +77,7 @@ def test_from_import_to_final_standings(start, tmp_path):
     )
     flag = json.loads(say("flags", "--kind", "preempted", "--json"))["flags"][0]["id"]
     assert "lost its core" in say("flags") and "scored" in say("flags", flag)
+    assert "rerun makes a new one" in say("flags", flag)
     assert "accepted" in say("review", flag, "accept", "--note", "fine") and "accepted" in say(
         "review", "--submission", 1, "accept"
     )
@@ -86,6 +91,57 @@ def test_from_import_to_final_standings(start, tmp_path):
         and "desk" in say("token", "list")
         and "revoked" in say("token", "revoke", 2)
     )
+
+
+def test_compare(daemon):
+    problem = daemon.problem(SUM_TESTS[:1], repeats=3, limits={"cpu_ms": 5000})
+    slow, fast, wrong = (
+        daemon.submit(problem, source, contestant=f"team-{n}")["id"]
+        for n, source in enumerate((adder(60000000), adder(), adder(extra="a++")))
+    )
+    for pair in ((slow, fast), (fast, slow)):
+        found = re.match(
+            rf"Submission {fast} is ([\d.]+)x faster than submission {slow} \(ratio from ([\d.]+) to ([\d.]+),",
+            daemon.cli("compare", *pair).stdout,
+        )
+        ratio, low, high = map(float, found.groups())
+        assert 1 < low <= ratio <= high
+    assert json.loads(daemon.cli("compare", slow, fast, "--json").stdout)["faster"] == "b"
+    assert daemon.cli("compare", fast, fast).stdout.startswith("Cannot tell")
+    for pair, status, message in (
+        ((fast, wrong), 1, "has no score"),
+        ((fast, 10**9), 1, "no submission"),
+        ((fast, "x"), 1, "b"),
+        ((fast,), 2, "ID ID"),
+    ):
+        result = daemon.cli("compare", *pair)
+        assert result.returncode == status and message in result.stderr and not result.stdout
+
+
+def test_rank_says_what_is_unsettled_and_when_standings_are_final(start):
+    daemon = start(QUICK + "settle_s = 3600\n")
+    problem = daemon.problem(SUM_TESTS[:1], repeats=2, limits={"cpu_ms": 5000})
+    contest = {"problems": [problem], "start": "2020-01-01T00:00:00Z", "end": "2099-01-01T00:00:00Z"}
+    daemon.send("PUT", "/v1/contests/cup", contest)
+    for name, rounds in (("one", 4000000), ("two", 4000001)):
+        last = daemon.submit(problem, adder(rounds), contestant=name)
+    # Without a core, nothing settles while the output is read.
+    daemon.stop()
+    daemon.arguments += ["--cores", "none"]
+    daemon.start()
+    daemon.send("PUT", "/v1/contests/cup", {**contest, "end": last["finished_at"]})
+    ranking, standings = (daemon.cli("rank", *more).stdout for more in ([problem], ["--contest", "cup"]))
+    for output in (ranking, standings):
+        assert re.search(r" two .* unsettled", output) and "Still settling" in output
+    assert "not final" in standings and "still settling" in daemon.cli("compare", 1, 2).stdout
+
+    daemon.stop()
+    del daemon.arguments[-2:]
+    daemon.config.write_text(QUICK + "settle_s = 3\n")
+    daemon.start()
+    until(lambda: daemon.get("/v1/contests/cup/standings")["final"])
+    standings = daemon.cli("rank", "--contest", "cup").stdout
+    assert "The standings are final" in standings and "Still settling" not in standings
 
 
 @pytest.fixture
@@ -102,7 +158,7 @@ def sources(tmp_path):
 
 
 def test_run_compares_programs(sources):
-    options = ["run", "--config", "conf", "--input", "input", "--items", 1000]
+    options = ["run", "--config", "conf", "--input", "input", "--items", 1000, "--settle-s", 2]
     report = json.loads(cyclejudge(*options, "--json", "slow.c", "fast.cpp", cwd=sources).stdout)
     slow, fast = report["programs"]
     assert slow["low"] < slow["cycles"] < slow["high"] and slow["cycles_per_item"] == pytest.approx(
@@ -113,12 +169,13 @@ def test_run_compares_programs(sources):
     ] == pytest.approx(slow["cycles"] / fast["cycles"])
     mixed = cyclejudge(*options, "slow.c", "fast.cpp", "crash.c", cwd=sources)
     assert (
-        re.search(r"fast.cpp is [\d.]+x ± [\d.]+ faster than slow.c", mixed.stdout)
+        re.search(r"fast.cpp is [\d.]+x faster than slow.c \(ratio from [\d.]+ to [\d.]+, with 95%", mixed.stdout)
         and "per item" in mixed.stdout
     )
     assert ("estimated" in mixed.stdout) == (report["cycles_source"] == "estimated")
     assert mixed.returncode == 1 and "crash.c: RTE" in mixed.stderr and "oh" in mixed.stderr
     assert "missing.c" in cyclejudge("run", "missing.c").stderr
+    assert cyclejudge("run", "--settle-s", -1, "slow.c", cwd=sources).returncode == 2
 
 
 def test_a_terminal_gets_progress_and_colour(sources):
@@ -145,6 +202,7 @@ def test_doctor(tmp_path):
         energy_preference watchdog huge_pages core_types contention resolution""".split()
     )
     assert result.returncode == 0 and report["resolution"] > 0
+    assert report["resolution"] == max(report["compute_bound_resolution"], report["cache_bound_resolution"])
     remedies = {finding["check"]: finding["remedy"] for finding in report["findings"] if finding["status"] == "warning"}
     assert "pmu" in remedies and all(remedies.values())
 
