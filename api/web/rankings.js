@@ -118,7 +118,6 @@ export const ranking = {
           ["Cycles", (entry) => quantity(entry.cycles), "number"],
           ["Interval", margin, "number"],
           ["", bar, "wide"],
-          ["Rounds", (entry) => whole(entry.rounds || null), "number wide"],
           ["Task-clock", (entry) => milliseconds(entry.task_clock_ns), "number wide"],
           ["GHz", (entry) => fixed(entry.avg_ghz), "number"],
           ["Flags", (entry) => flagBadges(entry.flags), "text"],

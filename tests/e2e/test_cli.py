@@ -119,7 +119,7 @@ def test_compare(daemon):
 
 
 def test_rank_says_what_is_unsettled_and_when_standings_are_final(start):
-    daemon = start(QUICK + "settle_s = 3600\n")
+    daemon = start(QUICK + "settle_s = 0\n")
     problem = daemon.problem(SUM_TESTS[:1], repeats=2, limits={"cpu_ms": 5000})
     contest = {"problems": [problem], "start": "2020-01-01T00:00:00Z", "end": "2099-01-01T00:00:00Z"}
     daemon.send("PUT", "/v1/contests/cup", contest)
@@ -127,6 +127,7 @@ def test_rank_says_what_is_unsettled_and_when_standings_are_final(start):
         last = daemon.submit(problem, adder(rounds), contestant=name)
     # Without a core, nothing settles while the output is read.
     daemon.stop()
+    daemon.config.write_text(QUICK + "settle_s = 3\n")
     daemon.arguments += ["--cores", "none"]
     daemon.start()
     daemon.send("PUT", "/v1/contests/cup", {**contest, "end": last["finished_at"]})
@@ -137,7 +138,6 @@ def test_rank_says_what_is_unsettled_and_when_standings_are_final(start):
 
     daemon.stop()
     del daemon.arguments[-2:]
-    daemon.config.write_text(QUICK + "settle_s = 3\n")
     daemon.start()
     until(lambda: daemon.get("/v1/contests/cup/standings")["final"])
     standings = daemon.cli("rank", "--contest", "cup").stdout

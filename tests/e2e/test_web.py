@@ -118,7 +118,7 @@ def test_an_admin_watches_a_contest(start, page):
 
 
 def test_a_contest_settles_and_becomes_final(start, page):
-    daemon = start(QUICK + "settle_s = 3600\n")
+    daemon = start(QUICK + "settle_s = 0\n")
     problem = daemon.problem(SUM_TESTS[:1], repeats=2, limits={"cpu_ms": 5000})
     contest = {"problems": [problem], "start": "2020-01-01T00:00:00Z", "end": "2099-01-01T00:00:00Z"}
     daemon.send("PUT", "/v1/contests/cup", contest)
@@ -126,6 +126,7 @@ def test_a_contest_settles_and_becomes_final(start, page):
         last = daemon.submit(problem, adder(rounds), contestant=name)
     # Without a core, nothing settles while the page is read.
     daemon.stop()
+    daemon.config.write_text(QUICK + "settle_s = 3\n")
     daemon.arguments += ["--cores", "none"]
     daemon.start()
     page.sign_in(daemon, f"#/problems/{problem}")
@@ -139,7 +140,6 @@ def test_a_contest_settles_and_becomes_final(start, page):
 
     daemon.stop()
     del daemon.arguments[-2:]
-    daemon.config.write_text(QUICK + "settle_s = 3\n")
     daemon.start()
     until(lambda: daemon.get("/v1/contests/cup/standings")["final"])
     page.shows("The standings are final")
