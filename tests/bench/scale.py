@@ -102,7 +102,6 @@ def inflate(daemon, submissions):
             value="v",
             cycles="v",
             low="v * 99 / 100",
-            reach="v * 99 / 100",
             high="v * 101 / 100",
             flags="""iif(n / 10 % 20, '[]', '["frequency"]')""",
         )
@@ -116,7 +115,9 @@ def inflate(daemon, submissions):
 
 def contest():
     """synthetic databases of 10,000 and of 100,000 submissions, with 50 runs each"""
-    with common.daemon() as small, common.daemon() as large:
+    # The copies' scores are made up, so settling would only replace them.
+    config = "[measurement]\nsettle_s = 0\n"
+    with common.daemon(config) as small, common.daemon(config) as large:
         inflate(small, 10000)
         inflate(large, 100000)
         small.start()

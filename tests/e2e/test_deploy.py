@@ -45,6 +45,8 @@ def test_the_demo_prints_a_ranking():
         len(re.findall(r"^\d=? +team-", output, re.MULTILINE)) == 5
         and " WA " in output
         and " TLE " in output
+        and "Submission 2 is" in output
+        and "Still settling" not in output
         and "KEEP=1" in output
     )
 
