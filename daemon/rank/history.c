@@ -40,6 +40,7 @@ static void add_sample(const struct history *history, struct test_history *test,
                             run->noise,
                             run->smt_share,
                             run->cache_spread,
+                            run->cache_latency_ns,
                             run->cycles_source == CYCLES_ESTIMATED};
     if (!test->samples)
         test->samples = g_array_new(false, false, sizeof sample);

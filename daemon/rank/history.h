@@ -12,7 +12,7 @@ enum { EXCUSES_MAX = 2 };
 struct sample {
     int64_t run; /* its id */
     int64_t value, cycles, instructions, task_clock_ns, peak_memory_bytes;
-    double avg_ghz, noise, smt_share, cache_spread;
+    double avg_ghz, noise, smt_share, cache_spread, cache_latency_ns;
     bool estimated;
 };
 
@@ -44,6 +44,7 @@ struct history {
     int64_t last_round, last_round_ns; /* the number of the latest round of repeats, and its wall time */
     int64_t last_ended_us;             /* -1 before the first run */
     int64_t retry_spent_ns;            /* on runs beyond the repeats, and on the waits before them */
+    double standard_cache_ns; /* the problem's standard condition, which the caller sets if there is one */
 };
 
 struct history history_new(struct problem *problem, int64_t repeats);

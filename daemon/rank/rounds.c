@@ -15,7 +15,7 @@
 #define SPELL_DRIFT_SHARE 0.08
 #define SPELL_S 10.0
 /* A program that scatters by 1% from round to round moves by about this many percent when the gauge moves by
- * a factor of e, and by at most twice that. */
+ * a factor of e, and by at most four times that. */
 #define SENSITIVITY_PER_DEVIATION 3
 /* Two programs' scatter must differ by more than this share before they are taken to respond differently. */
 #define ALIKE_SHARE 0.3
@@ -83,7 +83,7 @@ static double unexplained_shift(const struct look *look, size_t rival, size_t an
 {
     double deviation = fmin(look->summaries[rival].deviation, look->summaries[anchor].deviation);
     double usual = metric_floor(look->scoring->metric) +
-                   deviation * (1 + 2 * SENSITIVITY_PER_DEVIATION * look->scoring->displacement);
+                   deviation * (1 + 4 * SENSITIVITY_PER_DEVIATION * look->scoring->displacement);
     return fmax(fabs(shift_of(look, anchor)) - usual, 0);
 }
 
@@ -196,7 +196,7 @@ static double drift_of(const struct look *look, size_t rival, double unlike)
     return floor + spell + SENSITIVITY_PER_DEVIATION * unlike * scoring->displacement;
 }
 
-static void rescore(const struct look *look, size_t rival, int anchor)
+static void rescore(const struct look *look, size_t rival, int anchor, bool wants_anchor)
 {
     struct participant *participant = &look->participants[rival];
     const struct summary *own = &look->summaries[rival];
@@ -217,15 +217,17 @@ static void rescore(const struct look *look, size_t rival, int anchor)
     }
 
     struct score *score = &participant->score;
+    /* Another session may differ from this one as much as one batch does from the next. */
     double level = mean(batches, BATCH_COUNT),
-           drift = drift_of(look, rival, unlike) +
-                   (anchor >= 0 ? unexplained_shift(look, rival, (size_t)anchor) : 0);
+           between_sessions = 2 * standard_deviation(batches, BATCH_COUNT);
+    double drift =
+        drift_of(look, rival, unlike) + (anchor >= 0    ? unexplained_shift(look, rival, (size_t)anchor)
+                                         : wants_anchor ? between_sessions
+                                                        : 0);
     score->batches = (struct batches){(int32_t)scoring->rounds, (float)drift};
     for (size_t i = 0; i < BATCH_COUNT; i++)
         score->batches.offsets[i] = (float)(batches[i] - level);
-    /* Another session may differ from this one as much as one batch does from the next. */
-    double half_width =
-        hypot(2 * standard_deviation(batches, BATCH_COUNT), fmax(drift, metric_floor(scoring->metric) / 2));
+    double half_width = hypot(between_sessions, fmax(drift, metric_floor(scoring->metric) / 2));
     score->value = round_or_missing(exp(level));
     score->low = round_or_missing(exp(level - half_width));
     score->high = round_or_missing(exp(level + half_width));
@@ -255,7 +257,7 @@ void rounds_score(struct participant *participants, size_t count, const struct s
     size_t anchor_count = list_anchors(&look, anchors), common = common_anchor(&look, anchors, anchor_count);
     for (size_t i = 0; i < count; i++)
         if (is_rescored(&look, i))
-            rescore(&look, i, anchor_for(&look, i, anchors, anchor_count, common));
+            rescore(&look, i, anchor_for(&look, i, anchors, anchor_count, common), anchor_count > 0);
     for (size_t i = 0; i < count; i++)
         g_free(summaries[i].logs);
 }

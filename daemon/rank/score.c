@@ -20,7 +20,7 @@
 #define LONE_RUN_DEVIATION 0.02
 /* A program that the last cache slows down also scatters from run to run. Between spells it moves by at most
  * this many of those standard deviations. */
-#define SPELL_DEVIATIONS 14
+#define SPELL_DEVIATIONS 28
 /* Scatter beyond this, and beyond what the machine explains, is the program's own doing. */
 #define SCATTER_MAX 0.04
 
@@ -65,10 +65,24 @@ static void add_scatter(const double *sorted, size_t count, double deviation, st
     sums->freedom_divisor += count > 1 ? variance * variance / (double)(count - 1) : 0;
 }
 
-/* The machine's conditions act on all tests alike, so these parts add up and do not average out. */
-static void add_conditions(const struct sample *runs, size_t count, enum metric metric, double value,
-                           double deviation, struct sums *sums)
+/* How far the last cache in these runs may be from the standard condition: as far as it usually varies, or
+ * further if the gauge says so. */
+static double cache_distance(const struct history *history, const struct sample *runs, size_t count)
 {
+    double logs = 0, gauged = 0;
+    for (size_t i = 0; i < count; i++) {
+        gauged += runs[i].cache_latency_ns > 0;
+        logs += runs[i].cache_latency_ns > 0 ? log(runs[i].cache_latency_ns) : 0;
+    }
+    bool known = gauged > 0 && history->standard_cache_ns > 0;
+    return fmax(known ? fabs(logs / gauged - log(history->standard_cache_ns)) : 0, runs[0].cache_spread);
+}
+
+/* The machine's conditions act on all tests alike, so these parts add up and do not average out. */
+static void add_conditions(const struct history *history, const struct sample *runs, size_t count,
+                           double value, double deviation, struct sums *sums)
+{
+    enum metric metric = history->problem->rank_by;
     sums->floor += metric_floor(metric) * value;
     if (metric == METRIC_INSTRUCTIONS)
         return;
@@ -77,14 +91,14 @@ static void add_conditions(const struct sample *runs, size_t count, enum metric 
     /* The gauge does nothing but wait for the last cache. Programs move by up to half as much, so two of
      * their standard deviations are one of the gauge's. Fewer than three runs say too little of their
      * scatter. */
-    double cache = cache_exposure(runs[0].peak_memory_bytes) * fmax(runs[0].cache_spread, 0) * value;
+    double cache = cache_exposure(runs[0].peak_memory_bytes) * cache_distance(history, runs, count) * value;
     sums->cache += count < 3 ? cache : fmin(cache, SPELL_DEVIATIONS * deviation);
     for (size_t i = 0; i < count; i++)
         sums->sibling += value / (double)count * log1p(SIBLING_EFFECT * fmax(runs[i].smt_share, 0));
 }
 
-static void add_test(const struct sample *runs, size_t count, enum metric metric, struct sums *sums,
-                     struct score *score)
+static void add_test(const struct history *history, const struct sample *runs, size_t count,
+                     struct sums *sums, struct score *score)
 {
     double sorted[REPEATS_MAX], ghz = 0;
     sums->cycles += median_of(runs, count, offsetof(struct sample, cycles), sorted);
@@ -105,7 +119,7 @@ static void add_test(const struct sample *runs, size_t count, enum metric metric
     sums->ghz_ns += ghz * task_clock_ns;
     double deviation = count > 1 ? standard_deviation(sorted, count) : LONE_RUN_DEVIATION * value;
     add_scatter(sorted, count, deviation, sums);
-    add_conditions(runs, count, metric, value, deviation, sums);
+    add_conditions(history, runs, count, value, deviation, sums);
 }
 
 static void finish(const struct sums *sums, struct score *score)
@@ -138,8 +152,7 @@ struct score score_compute(const struct history *history)
         const GArray *samples = history->tests[i].samples;
         if (!samples || samples->len == 0)
             return SCORE_NONE;
-        add_test((const struct sample *)samples->data, samples->len, history->problem->rank_by, &sums,
-                 &score);
+        add_test(history, (const struct sample *)samples->data, samples->len, &sums, &score);
     }
     finish(&sums, &score);
     return score;

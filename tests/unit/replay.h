@@ -136,6 +136,7 @@ static inline int replay_submit(struct replay *replay, struct replayed entry, in
     replay->position += (guint)g_rand_int_range(replay->random, 90, 450);
     g_autoptr(JudgingState) state =
         synthetic_state((int)replay->contenders.problem->test_count, 5, &(struct config){0});
+    state->history.standard_cache_ns = replay->contenders.standard_ns;
     for (; state->judging.status != STATUS_DONE; replay->position++)
         take_run(state, replay_run(replay, index));
     struct contender contender = {state->judging.score, (size_t)(contestant < 0 ? index : contestant)};
