@@ -18,8 +18,8 @@
 #define SIBLING_EFFECT 0.7
 /* The standard deviation that is assumed of a test with a single run. */
 #define LONE_RUN_DEVIATION 0.02
-/* A program that the last cache slows down also scatters from run to run. Between spells it moves by at most
- * this many of those standard deviations. */
+/* A program that the last cache slows down also scatters from run to run. It moves by at most this many of
+ * those standard deviations each time that the gauge doubles. */
 #define SPELL_DEVIATIONS 28
 /* Scatter beyond this, and beyond what the machine explains, is the program's own doing. */
 #define SCATTER_MAX 0.04
@@ -91,8 +91,9 @@ static void add_conditions(const struct history *history, const struct sample *r
     /* The gauge does nothing but wait for the last cache. Programs move by up to half as much, so two of
      * their standard deviations are one of the gauge's. Fewer than three runs say too little of their
      * scatter. */
-    double cache = cache_exposure(runs[0].peak_memory_bytes) * cache_distance(history, runs, count) * value;
-    sums->cache += count < 3 ? cache : fmin(cache, SPELL_DEVIATIONS * deviation);
+    double distance = cache_distance(history, runs, count),
+           cache = cache_exposure(runs[0].peak_memory_bytes) * distance * value;
+    sums->cache += count < 3 ? cache : fmin(cache, SPELL_DEVIATIONS * deviation * fmax(distance / M_LN2, 1));
     for (size_t i = 0; i < count; i++)
         sums->sibling += value / (double)count * log1p(SIBLING_EFFECT * fmax(runs[i].smt_share, 0));
 }

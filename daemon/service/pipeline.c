@@ -177,6 +177,7 @@ static struct judging_state *load_state(struct pipeline *pipeline, struct db *db
     if (!problem)
         return NULL;
     struct judging_state *state = judging_state_new(judging, problem, pipeline->config);
+    state->history.standard_cache_ns = revisions_get(db, judging->revision).standard_cache_ns;
     struct run run;
     for (struct row row = runs_select(db, judging->id, 0); runs_next(&row, &run); run_clear(&run))
         history_add(&state->history, &run);
