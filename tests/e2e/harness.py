@@ -1,6 +1,7 @@
 """Starts real daemons, and talks to them as a front-end does."""
 import base64
 import contextlib
+import datetime
 import os
 import re
 import shutil
@@ -15,8 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("CYCLEJUDGE_BUILD", "build")
 EXAMPLE = ROOT / "deploy/demo/primes"
 
-# Tests of behaviour neither wait for quiet spells nor spread their repeats out.
-QUICK = "[measurement]\nspacing_ms = 0\npatience_ms = 0\n"
+# Tests of behaviour neither wait for quiet spells nor spread their repeats out. Only those of settling
+# let it change scores in the background.
+QUICK = "[measurement]\nspacing_ms = 0\npatience_ms = 0\nsettle_s = 0\n"
+SETTLING = QUICK.replace("settle_s = 0", "settle_s = 2")
 SUM_TESTS = [
     {"name": "small", "input": "1 2\n", "answer": "3\n", "sample": True},
     {"name": "hidden", "input": "40 2\n", "answer": "42\n"},
@@ -41,6 +44,10 @@ def adder(rounds=0, extra=""):
         for (long i = 0; i < {rounds}; i++) x = x * x + 1;
         {extra}; printf("%ld\\n", a + b + (x == 42));"""
     )
+
+
+def now(seconds=0):
+    return (datetime.datetime.now(datetime.timezone.utc) + datetime.timedelta(seconds=seconds)).isoformat()
 
 
 def until(condition, seconds=60):
@@ -183,6 +190,10 @@ class Client:
     def ranking(self, problem, **query):
         return self.get(f"/v1/problems/{problem}/ranking", **query)["entries"]
 
+    def settle(self):
+        """Waits until the daemon has nothing left to settle."""
+        until(lambda: not self.get("/v1/host")["settling"], 180)
+
     def rejudge(self, path="/v1/rejudges", **order):
         started = self.send("POST", path, order)
         until(lambda: self.get(f"/v1/rejudges/{started['id']}")["status"] == "done", 300)
@@ -261,6 +272,12 @@ class Daemon(Process, Client):
         self.url = found[1]
         self.token = Path(f"/proc/{self.process.pid}/root{self.data}/admin.token").read_text().strip()
         self.session.close()
+
+    def restart(self, config=None):
+        self.stop()
+        if config:
+            self.config.write_text(config)
+        self.start()
 
     def boxed(self):
         """The processes that run as a sandbox's user, and have executed their program."""

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from harness import QUICK, adder, until
+from harness import QUICK, SETTLING, SUM_TESTS, adder, until
 
 
 class Receiver(http.server.BaseHTTPRequestHandler):
@@ -66,6 +66,24 @@ def test_a_callback_survives_a_crash(caller, receiver):
     receiver.statuses, receiver.received = [], []
     caller.start()
     until(lambda: receiver.received and not caller.get("/v1/callbacks")["callbacks"])
+
+
+def test_a_second_callback_tells_of_the_settled_score(start, receiver):
+    daemon = start(f"{SETTLING}[callbacks]\nallow = 127.0.0.1:{receiver.server_port}\n")
+    problem = daemon.problem(SUM_TESTS[:1], repeats=2)
+
+    def told(submission):
+        bodies = [json.loads(body) for _, _, body in receiver.received]
+        return [(body["settled"], body["score"]) for body in bodies if body["id"] == submission["id"]]
+
+    # The sleep lets the callback at `done` go out before settling can end.
+    first = daemon.submit(problem, adder(1000000, "usleep(30000)"), contestant="a", callback_url=receiver.url)
+    until(lambda: told(first))
+    second = daemon.submit(problem, adder(1000001, "usleep(30000)"), contestant="b", callback_url=receiver.url)
+    daemon.settle()
+    until(lambda: not daemon.get("/v1/callbacks")["callbacks"])
+    assert told(first) == [(True, first["score"]), (True, daemon.finish(first)["score"])]
+    assert told(second) == [(False, second["score"]), (True, daemon.finish(second)["score"])]
 
 
 def test_only_allowed_hosts_are_accepted(caller, receiver):

@@ -1,16 +1,11 @@
 """Rankings, contests and rejudges. The programs differ tenfold, so that no order depends on the host's noise."""
 import csv
-import datetime
 import io
 import time
 
-from harness import SUM_TESTS, adder, until
+from harness import SUM_TESTS, adder, now, until
 
 FAST, MIDDLING, SLOW = adder(0), adder(6000000), adder(60000000)
-
-
-def now(seconds=0):
-    return (datetime.datetime.now(datetime.timezone.utc) + datetime.timedelta(seconds=seconds)).isoformat()
 
 
 def names(entries):
@@ -143,3 +138,16 @@ def test_standings_freeze_and_disqualification(daemon):
     assert sorted(names(daemon.ranking(one))) == ["a", "b", "before the start"]
     assert daemon.rejudge(contest="final")["total"] == 4
     assert "final" in [item["id"] for item in daemon.get("/v1/contests")["contests"]]
+
+
+def test_a_contests_leaders_are_measured_again_though_the_jury_is_faster(daemon):
+    problem = daemon.problem(SUM_TESTS[:1])
+    jury = daemon.submit(problem, FAST, contestant="jury")
+    start = now()
+    leader, last = daemon.submit(problem, MIDDLING, contestant="a"), daemon.submit(problem, SLOW, contestant="b")
+    daemon.send("PUT", "/v1/contests/juried", {"problems": [problem], "start": start, "end": now()})
+    path = f"/v1/problems/{problem}/remeasure"
+    assert daemon.rejudge(path, top=1, repeats=3, contest="juried")["total"] == 1
+    assert [len(daemon.runs(submission)) for submission in (jury, leader, last)] == [1, 3, 1]
+    assert daemon.rejudge(path, top=1, repeats=4)["total"] == 2
+    assert [len(daemon.runs(submission)) for submission in (jury, leader, last)] == [4, 4, 1]

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import QUICK, ROOT, Daemon, Process, adder, cyclejudge, until
+from harness import QUICK, ROOT, SETTLING, SUM_TESTS, Daemon, Process, adder, cyclejudge, until
 
 ONLY_C = "".join(f"[language.{name}]\nenabled = false\n" for name in "cpp java rust go javascript".split())
 NO_PYTHON = "[language.python]\nenabled = false\n"
@@ -286,3 +286,19 @@ def test_a_broker_beyond_loopback_needs_credentials(tmp_path):
         timeout=60,
     )
     assert result.returncode == 1 and "credentials" in result.stderr
+
+
+def test_a_worker_settles_and_another_takes_over(tmp_path):
+    with Fleet(tmp_path, config=SETTLING) as fleet:
+        worker, coordinator = fleet.worker("one"), fleet.coordinator
+        problem = coordinator.problem(SUM_TESTS[:1], repeats=2)
+        pair = [coordinator.submit(problem, adder(1000000 + i, "usleep(50000)"), contestant=f"c{i}") for i in range(2)]
+        until(lambda: any(run["session"] and run["machine"] == "one" for run in coordinator.runs(pair[0])))
+        worker.stop()
+        fleet.worker("two")
+        coordinator.settle()
+        assert all(entry["settled"] and entry["rounds"] >= 16 for entry in coordinator.ranking(problem))
+        for submission in pair:
+            scored = [run for run in coordinator.runs(submission) if run["scored"]]
+            assert all(run["session"] and run["cache_latency_ns"] > 0 for run in scored)
+            assert "two" in {run["machine"] for run in scored}

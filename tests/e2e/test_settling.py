@@ -1,0 +1,176 @@
+"""Settling of doubtful places. Programs are too short to count as disturbed, and are copies or differ tenfold."""
+import re
+import statistics
+import time
+
+import pytest
+
+from harness import QUICK, SETTLING, SUM_TESTS, Daemon, adder, now, until
+
+WORK = 1000000
+FIRST_LOOK = 16
+# It makes rounds slow, so that a test can act before the first look.
+NAP = "usleep(50000)"
+
+
+@pytest.fixture(scope="module")
+def settler(tmp_path_factory):
+    with Daemon(tmp_path_factory.mktemp("settler"), SETTLING) as started:
+        yield started
+
+
+def new_problem(daemon, repeats=2):
+    return daemon.problem(SUM_TESTS[:1], repeats=repeats)
+
+
+def send_copies(daemon, problem, names, extra=""):
+    """No two of the binaries are the same."""
+    return [daemon.submit(problem, adder(WORK + ord(name), extra), contestant=name) for name in names]
+
+
+def shared_runs(daemon, submission):
+    return [run for run in daemon.runs(submission) if run["session"]]
+
+
+def runs_made(daemon):
+    return int(re.search(r"^cyclejudge_runs_total (\d+)", daemon.call("GET", "/metrics").text, re.M)[1])
+
+
+def assert_rests_on_rounds(daemon, submission):
+    """Its scored runs are one for each round of one session, and no other session but the last has left any."""
+    done, shared = daemon.finish(submission), shared_runs(daemon, submission)
+    scored = [run for run in daemon.runs(submission) if run["scored"]]
+    assert done["settled"] and done["score"]["rounds"] >= FIRST_LOOK
+    assert [run["repeat"] for run in scored] == list(range(done["score"]["rounds"]))
+    assert len(shared) <= 512 and {run["session"] for run in scored} == {run["session"] for run in shared if not run["flags"]}
+
+
+def test_copies_settle_and_the_daemon_then_rests(settler):
+    problem = new_problem(settler)
+    copies = send_copies(settler, problem, "abc")
+    assert not copies[-1]["settled"] and copies[-1]["score"]["rounds"] == 0
+    settler.settle()
+    ranking = settler.get(f"/v1/problems/{problem}/ranking")
+    assert ranking["settled"] and [(entry["settled"], entry["method"]) for entry in ranking["entries"]] == [(True, 2)] * 3
+    for copy in copies:
+        assert_rests_on_rounds(settler, copy)
+        assert all(run["cache_latency_ns"] > 0 for run in settler.runs(copy))
+    made = runs_made(settler)
+    time.sleep(1.5)
+    assert runs_made(settler) == made and settler.boxed() == []
+    assert settler.get(f"/v1/problems/{problem}/ranking") == ranking
+
+
+@pytest.mark.parametrize("config, repeats", [(SETTLING, 1), (QUICK, 2)], ids=["one repeat", "no budget"])
+def test_nothing_is_run_again_where_settling_is_off(start, config, repeats):
+    daemon = start(config)
+    problem = new_problem(daemon, repeats)
+    copies = send_copies(daemon, problem, "ab")
+    daemon.settle()
+    assert all(copy["settled"] for copy in copies) and daemon.get(f"/v1/problems/{problem}/ranking")["settled"]
+    assert runs_made(daemon) == 2 * repeats
+
+
+def test_settling_yields_to_a_live_submission_and_resumes_after_a_crash(start):
+    daemon = start(SETTLING)
+    problem, other = new_problem(daemon), new_problem(daemon, repeats=1)
+    copies = send_copies(daemon, problem, "ab", "usleep(100000)")
+    until(lambda: shared_runs(daemon, copies[0]))
+    assert daemon.submit(other, adder())["verdict"] == "AC"
+    assert not daemon.finish(copies[0])["settled"]
+    cut_off = shared_runs(daemon, copies[0])[0]["session"]
+    daemon.kill()
+    daemon.start()
+    daemon.settle()
+    for copy in copies:
+        assert_rests_on_rounds(daemon, copy)
+        assert shared_runs(daemon, copy)[0]["session"] != cut_off
+
+
+def test_the_standard_condition_and_the_scores_outlive_a_restart(start):
+    daemon = start(SETTLING)
+    problem = new_problem(daemon)
+    send_copies(daemon, problem, "ab", "static volatile char m[3 << 20]; for (int i = 0; i < 3 << 20; i += 4096) m[i] = 1")
+    daemon.settle()
+    ranking = daemon.get(f"/v1/problems/{problem}/ranking")
+    assert ranking["standard_cache_latency_ns"] > 0
+    daemon.restart()
+    daemon.settle()
+    assert daemon.get(f"/v1/problems/{problem}/ranking") == ranking and runs_made(daemon) == 0
+
+
+def test_standings_become_final_and_later_entries_leave_them_alone(settler):
+    problem = new_problem(settler)
+    contest = {"problems": [problem], "start": now(), "end": now(3600)}
+    settler.send("PUT", "/v1/contests/cup", contest)
+    send_copies(settler, problem, "ab")
+    settler.submit(problem, adder(10 * WORK), contestant="slow")
+    assert not settler.get("/v1/contests/cup/standings")["final"]
+    settler.send("PUT", "/v1/contests/cup", {**contest, "end": now(0.5)})
+    until(lambda: settler.get("/v1/contests/cup/standings")["final"], 180)
+    final = settler.get("/v1/contests/cup/standings")
+    assert final["settled"] and all(entry["settled"] for entry in final["entries"])
+    assert (final["entries"][-1]["contestant"], final["entries"][-1]["rank"]) == ("slow", 3)
+    (late,) = send_copies(settler, problem, "z")
+    settler.settle()
+    assert settler.finish(late)["settled"] and settler.get("/v1/contests/cup/standings") == final
+
+
+def test_rounds_that_outlast_a_contest_leave_its_standings_alone(start):
+    """The contest has one entry, and so no doubt, but that entry ties with the jury's."""
+    daemon = start(SETTLING.replace("settle_s = 2", "settle_s = 30"))
+    problem = new_problem(daemon)
+    send_copies(daemon, problem, "j", NAP)
+    contest = {"problems": [problem], "start": now(), "end": now(3600)}
+    daemon.send("PUT", "/v1/contests/cup", contest)
+    (entry,) = send_copies(daemon, problem, "a", NAP)
+    until(lambda: daemon.finish(entry)["score"]["rounds"] or daemon.finish(entry)["settled"], 180)
+    daemon.send("PUT", "/v1/contests/cup", {**contest, "end": now(0.2)})
+    until(lambda: daemon.get("/v1/contests/cup/standings")["final"])
+    final = daemon.get("/v1/contests/cup/standings")
+    daemon.send("PUT", "/v1/problems/other", {"tests": SUM_TESTS})
+    until(lambda: daemon.finish(entry)["settled"], 180)
+    assert daemon.get("/v1/contests/cup/standings")["entries"] == final["entries"]
+
+
+def test_sending_a_script_again_with_another_comment_gains_nothing(settler):
+    problem = new_problem(settler)
+    sent = [settler.submit(problem, f"print(3)  # {copy}", "python") for copy in range(4)]
+    assert [entry["submission"] for entry in settler.ranking(problem)] == [sent[0]["id"]]
+    settler.settle()
+    assert [entry["submission"] for entry in settler.ranking(problem)] == [sent[0]["id"]]
+
+
+def test_failing_when_run_again_is_flagged_and_gains_nothing(start, tmp_path):
+    switch = tmp_path / "visible/fail"
+    switch.parent.mkdir(mode=0o755)
+    daemon = start(f"{SETTLING}[sandbox]\nextra_paths = {switch.parent}\n")
+    problem = new_problem(daemon)
+    source = adder(WORK).replace("long a, b;", f'if (!access("{switch}", F_OK)) return 0; long a, b;')
+    quitter = daemon.submit(problem, source, contestant="quitter")
+    switch.touch()
+    send_copies(daemon, problem, "a")
+    daemon.settle()
+    (flag,) = daemon.get("/v1/flags", kind="failed_again")["flags"]
+    assert (flag["submission"], flag["state"]) == (quitter["id"], "open")
+    assert [entry["contestant"] for entry in daemon.ranking(problem)] == ["a", "quitter"]
+    done = daemon.finish(quitter)
+    assert done["verdict"] == "AC" and "failed_again" in done["flags"] and done["score"]["value"] > quitter["score"]["value"]
+
+    switch.unlink()
+    daemon.send("POST", f"/v1/flags/{flag['id']}/review", {"decision": "rerun"})
+    daemon.settle()
+    assert_rests_on_rounds(daemon, quitter)
+    assert {run["verdict"] for run in daemon.runs(quitter) if run["scored"]} == {"AC"}
+    assert "failed_again" not in daemon.finish(quitter)["flags"]
+
+
+def test_dirtying_the_cache_does_not_raise_the_gauge(daemon):
+    """The programs take turns, so the host's own spells fall on both."""
+    problem = new_problem(daemon, repeats=3)
+    dirtier = adder(extra="static volatile char m[64 << 20]; for (int i = 0; i < 64 << 20; i += 64) m[i] = 1")
+    readings = {dirtier: [], adder(40 * WORK): []}
+    for source in list(readings) * 4:
+        readings[source] += [run["cache_latency_ns"] for run in daemon.runs(daemon.submit(problem, source))]
+    dirty, clean = readings.values()
+    assert min(dirty) < 1.5 * statistics.median(clean)
