@@ -273,11 +273,11 @@ json_t *get_standings(struct request *request, GError **error)
 json_t *get_comparison(struct request *request, GError **error)
 {
     int64_t ids[2] = {0};
-    const char *contest = NULL;
+    struct ranking_query query = {.as_of_us = -1, .frozen = !token_sees_secrets(&request->token)};
     const struct field fields[] = {
         {"a", .integer = &ids[0], .max = ID_NUMBER_MAX, .required = true},
         {"b", .integer = &ids[1], .max = ID_NUMBER_MAX, .required = true},
-        {"contest", .label = &contest, .max = LABEL_MAX_BYTES},
+        {"contest", .label = &query.contest, .max = LABEL_MAX_BYTES},
         {0},
     };
     if (!request_query(request, fields, error))
@@ -286,7 +286,7 @@ json_t *get_comparison(struct request *request, GError **error)
     struct submission pair[2];
     for (size_t i = 0; i < 2; i++)
         pair[i] = submission_for_viewer(db, ids[i], &request->token);
-    struct comparison_view view = rankings_compare(request->service->pipeline, db, pair, contest);
+    struct comparison_view view = rankings_compare(request->service->pipeline, db, pair, &query);
     return db_end_with(db,
                        json_object_of({"ratio", json_real(view.ratio.value)},
                                       {"low", json_real(view.ratio.low)},

@@ -20,6 +20,13 @@ static struct ranking_filter whole_filter(const struct pipeline *pipeline, struc
                                    .for_points = contest != NULL};
 }
 
+static bool has_doubts(const struct pipeline *pipeline, struct db *db, const char *problem,
+                       const struct ranking_filter *filter)
+{
+    g_autoptr(Ranking) ranking = ranking_cache_ranking(pipeline->store->rankings, db, problem, filter);
+    return ranking && ranking->doubts->len > 0;
+}
+
 /* Lowers `frozen_us` to the freeze that applies, if one does. The cache must be locked. */
 static struct ranking *look_up(const struct pipeline *pipeline, struct db *db,
                                const struct ranking_query *query, const char *problem,
@@ -37,11 +44,10 @@ static struct ranking *look_up(const struct pipeline *pipeline, struct db *db,
         *frozen_us = *frozen_us < 0 ? freeze_us : MIN(*frozen_us, freeze_us);
     }
     struct ranking *ranking = ranking_cache_ranking(pipeline->store->rankings, db, problem, &filter);
-    /* Doubts that only a narrower view has are not worked on. */
-    g_autoptr(Ranking) served = ranking && (ranking->doubts->len > 0 || filter.all)
-                                    ? ranking_cache_ranking(pipeline->store->rankings, db, problem, &whole)
-                                    : NULL;
-    *ret_settled = !served || served->doubts->len == 0;
+    /* Doubts that only a narrower view has are not worked on. Those that only a wider one has are not told,
+     * since they may come from entries that a freeze hides. */
+    filter.all = false;
+    *ret_settled = !has_doubts(pipeline, db, problem, &filter) || !has_doubts(pipeline, db, problem, &whole);
     return ranking;
 }
 
@@ -151,6 +157,12 @@ static const struct placing *find_placing(const struct pipeline *pipeline, const
     return ranking_find(ranking, contestant);
 }
 
+/* `best` is the placing of the judging's contestant, or NULL. */
+static bool is_in_doubt(const struct placing *best, int64_t judging)
+{
+    return best && (best->candidate.judging == judging ? best->in_doubt : best->challenger == judging);
+}
+
 bool rankings_is_settled(const struct pipeline *pipeline, struct db *db, const struct submission *submission,
                          const struct judging *judging)
 {
@@ -160,12 +172,9 @@ bool rankings_is_settled(const struct pipeline *pipeline, struct db *db, const s
         !problem_settles(pipeline, db, submission->problem))
         return true;
     g_autoptr(GPtrArray) rankings = rankings_to_settle(pipeline, db, submission->problem);
-    for (guint i = 0; i < rankings->len; i++) {
-        const struct placing *placing = find_placing(pipeline, rankings->pdata[i], submission->contestant);
-        if (placing && (placing->candidate.judging == judging->id ? placing->in_doubt
-                                                                  : placing->challenger == judging->id))
+    for (guint i = 0; i < rankings->len; i++)
+        if (is_in_doubt(find_placing(pipeline, rankings->pdata[i], submission->contestant), judging->id))
             return false;
-    }
     return true;
 }
 
@@ -184,31 +193,40 @@ static void check_comparable(struct db *db, const struct submission pair[2], con
                 "rejudge them");
 }
 
-static bool share_a_rank(const struct pipeline *pipeline, const struct ranking *ranking,
-                         const struct submission pair[2])
+/* NULL unless the submission is its contestant's ranked entry. */
+static const struct placing *placing_of(const struct pipeline *pipeline, const struct ranking *ranking,
+                                        const struct submission *submission)
 {
-    const struct placing *a = find_placing(pipeline, ranking, pair[0].contestant),
-                         *b = find_placing(pipeline, ranking, pair[1].contestant);
-    return a && b && a->submission == pair[0].id && b->submission == pair[1].id && a->rank == b->rank;
+    const struct placing *placing = find_placing(pipeline, ranking, submission->contestant);
+    return placing && placing->submission == submission->id ? placing : NULL;
+}
+
+static bool is_settled_in(const struct pipeline *pipeline, const struct ranking_view *view,
+                          const struct submission *submission)
+{
+    return view->settled ||
+           !is_in_doubt(find_placing(pipeline, view->ranking, submission->contestant), submission->result);
 }
 
 struct comparison_view rankings_compare(const struct pipeline *pipeline, struct db *db,
-                                        const struct submission pair[2], const char *contest)
+                                        const struct submission pair[2], const struct ranking_query *query)
 {
     const struct judging results[2] = {judgings_get(db, pair[0].result), judgings_get(db, pair[1].result)};
     check_comparable(db, pair, results);
-    g_auto(RankingView) view = db_ok(db)
-                                   ? rankings_of_problem(pipeline, db, pair[0].problem,
-                                                         &(struct ranking_query){contest, .as_of_us = -1})
-                                   : (struct ranking_view){0};
+    g_auto(RankingView) view =
+        db_ok(db) ? rankings_of_problem(pipeline, db, pair[0].problem, query) : (struct ranking_view){0};
     if (!view.ranking)
         return (struct comparison_view){0};
     struct estimate a = score_estimate(&results[0].score), b = score_estimate(&results[1].score);
-    int faster = share_a_rank(pipeline, view.ranking, pair) ? -1
-                 : is_shown_slower(&b, &a)                  ? 0
-                 : is_shown_slower(&a, &b)                  ? 1
-                                                            : -1;
-    return (struct comparison_view){ratio_of(&a, &b), faster,
-                                    rankings_is_settled(pipeline, db, &pair[0], &results[0]) &&
-                                        rankings_is_settled(pipeline, db, &pair[1], &results[1])};
+    const struct placing *placed_a = placing_of(pipeline, view.ranking, &pair[0]),
+                         *placed_b = placing_of(pipeline, view.ranking, &pair[1]);
+    bool ranked = placed_a && placed_b;
+    bool a_leads = ranked ? placed_a->rank < placed_b->rank : is_shown_slower(&b, &a),
+         b_leads = ranked ? placed_b->rank < placed_a->rank : is_shown_slower(&a, &b);
+    return (struct comparison_view){ratio_of(&a, &b),
+                                    a_leads   ? 0
+                                    : b_leads ? 1
+                                              : -1,
+                                    is_settled_in(pipeline, &view, &pair[0]) &&
+                                        is_settled_in(pipeline, &view, &pair[1])};
 }

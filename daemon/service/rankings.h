@@ -71,6 +71,7 @@ struct comparison_view {
     bool settled;
 };
 
-/* Compares the results of two submissions. Entries that share a rank are not told apart. */
+/* Compares the results of two submissions. If the query's ranking has both, their ranks decide which is
+ * faster. */
 struct comparison_view rankings_compare(const struct pipeline *pipeline, struct db *db,
-                                        const struct submission pair[2], const char *contest);
+                                        const struct submission pair[2], const struct ranking_query *query);
