@@ -168,9 +168,18 @@ static gboolean has_session(void *problem, void *tracked, void *id)
     return session && session->id == *(const int64_t *)id;
 }
 
+static bool contests_have_changed(struct settler *settler)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&settler->wake_lock);
+    return settler->contests_changed;
+}
+
 bool settler_commit(struct settler *settler, struct turns *turns, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&settler->lock);
+    /* A contest may have been ended during the step. */
+    if (contests_have_changed(settler))
+        plan(settler);
     struct tracked *tracked = g_hash_table_find(settler->problems, has_session, &turns->session);
     if (!tracked)
         return true;

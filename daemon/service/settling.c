@@ -58,12 +58,13 @@ static void begin_session(struct problem_settling *settling, const struct pipeli
     session_begin(session, pipeline->config->settle_s * NS_PER_S);
 }
 
-/* Whether every participant is still the result that the session began with. */
+/* Whether the session may go on: every participant is still the result that it knows, and no contest has
+ * ended, whose scores may now have to stay as they are. */
 static bool is_current(const struct problem_settling *settling, struct db *db)
 {
     const struct session *session = settling->session;
     struct revision revision = revisions_current(db, settling->problem);
-    bool current = revision.id == settling->revision &&
+    bool current = revision.id == settling->revision && g_get_real_time() <= settling->next_end_us &&
                    !g_strcmp0(revision.machine_class, settling->needs[0].machine_class);
     for (size_t i = 0; current && i < session->cohort.count; i++) {
         const struct participant *participant = &session->participants[i];
@@ -175,10 +176,14 @@ static void plan_session(struct problem_settling *settling, const struct pipelin
     settling->version = revision.ranking_version;
     settling->definition = revision.hash;
     settling->for_contest = false;
+    settling->next_end_us = INT64_MAX;
     for (guint i = 0; i + 1 < rankings->len; i++) {
-        settling->for_contest |= ((const struct ranking *)rankings->pdata[i])->doubts->len > 0;
+        const struct ranking *ranking = rankings->pdata[i];
+        settling->for_contest |= ranking->doubts->len > 0;
+        if (ranking->filter.until_us >= g_get_real_time())
+            settling->next_end_us = MIN(settling->next_end_us, ranking->filter.until_us);
         if (cohort.count > 0)
-            find_final(db, settling->problem, rankings->pdata[i], chores);
+            find_final(db, settling->problem, ranking, chores);
     }
     if (settling->session) {
         enum session_verdict verdict = session_review(settling->session, rankings, &cohort);

@@ -12,6 +12,7 @@ struct problem_settling {
     int64_t revision, version; /* of the problem and its ranking, when they were last looked at */
     struct hash definition;
     bool for_contest;        /* some contest's ranking of it is in doubt */
+    int64_t next_end_us;     /* of its contests; the plan holds until then */
     struct session *session; /* NULL while there is nothing to settle */
 
     /* One of each for each participant. */
