@@ -71,6 +71,8 @@ static bool is_current(const struct problem_settling *settling, struct db *db)
         struct judging judging = judgings_get(db, participant->judging);
         current = judging.step == settling->steps[i] && judging.status == STATUS_DONE &&
                   judging.score.settling == participant->score.settling &&
+                  judging.score.value == participant->score.value &&
+                  judging.score.session == participant->score.session &&
                   submissions_get(db, judging.submission).result == judging.id;
     }
     return current;
