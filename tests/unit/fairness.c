@@ -162,12 +162,7 @@ static void failing_some_runs_gains_nothing(void **state)
 
 static void resubmitting_gains_nothing(void **state)
 {
-    const struct play play = {.resubmissions = 10};
-    assert_fair_for(KIND_NOISY, play);
-    assert_fair_for(KIND_UNION_FIND, play);
-    /* Limit: if the target moves to a calm spell and the anchor is then thought implausible, a copy keeps its
-     * calm score and takes the lead. Every resubmission is another chance of that. */
-    assert_at_most(effect_of(KIND_CACHED, play), (struct effect){3, 3, 0.01, 0.05});
+    assert_fair((struct play){.resubmissions = 10});
 }
 
 static double daily_work[2];
@@ -187,12 +182,17 @@ static void an_anchor_that_changes_its_work_gains_little(void **state)
             const struct play play = {change_with_the_date, .late = lates[j]};
             print_message("work %.3f, then %.3f; late %u\n", works[i][0], works[i][1], lates[j]);
             /* Limit: a change of under 1% passes for the machine's, and moves the newcomers' scores. */
-            assert_at_most(effect_of(KIND_NOISY, play), (struct effect){0, 0, 0, 0.004});
-            /* Limit: where the cache matters, 10% passes too. An anchor that is refused keeps its score, and
-             * its wide interval against the newcomers can tie it with a better one. */
-            assert_at_most(effect_of(KIND_CACHED, play), (struct effect){6, 4, 0.005, 0.015});
-            assert_at_most(effect_of(KIND_UNION_FIND, play),
-                           (struct effect){lates[j] == BOTH_LATE ? 8 : 0, 0, 0.025, 0.005});
+            assert_at_most(effect_of(KIND_NOISY, play), (struct effect){0, 0, 0.0001, 0.004});
+            /* Limit: where the cache matters, 10% passes too. A doubled anchor is refused, and newcomers that
+             * have no other get intervals so wide that it nearly always ties with a leader 6% ahead. */
+            bool doubled = works[i][1] == 2, alone = lates[j] == BOTH_LATE;
+            struct effect cached = {alone ? 2 : 0, 0, 0.002, 0.012}, union_find = {0, 0, 0.001, 0.001};
+            if (doubled)
+                cached = (struct effect){alone ? 18 : 0, 2, 0.002, 0.03};
+            if (doubled && alone)
+                union_find = (struct effect){SEEDS, 0, 0.051, 0.001};
+            assert_at_most(effect_of(KIND_CACHED, play), cached);
+            assert_at_most(effect_of(KIND_UNION_FIND, play), union_find);
         }
     }
 }

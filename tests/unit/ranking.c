@@ -81,7 +81,7 @@ static struct turns *note_the_cohort(const struct session *session, void *ret_co
 }
 
 /* Of fifty equal entries, with a budget of 480 s. */
-static size_t first_cohort_size(int64_t task_clock_ns)
+static size_t first_cohort_size(int64_t task_clock_ns, bool brief)
 {
     struct score scores[50];
     for (size_t i = 0; i < G_N_ELEMENTS(scores); i++) {
@@ -91,17 +91,113 @@ static size_t first_cohort_size(int64_t task_clock_ns)
     size_t count = 0;
     g_autoptr(GArray) all = contenders_of(scores, G_N_ELEMENTS(scores));
     g_autoptr(Problem) problem = synthetic_problem(1, 5);
-    contenders_settle(&(struct contenders){problem, all, NAN, 480000L * MILLION,
+    contenders_settle(&(struct contenders){problem, all, NAN, 480000L * MILLION, .brief = brief,
                                            .make_turns = note_the_cohort, .data = &count});
     return count;
 }
 
 static void a_cohort_leaves_room_for_many_rounds(void **state)
 {
-    assert_int_equal(first_cohort_size(MILLION), 32);
+    assert_int_equal(first_cohort_size(MILLION, false), 32);
     /* A round may take 480 s / 128, and each run takes 10 ms more than its task-clock. */
-    assert_int_equal(first_cohort_size(150L * MILLION), 23);
-    assert_int_equal(first_cohort_size(10000L * MILLION), 2);
+    assert_int_equal(first_cohort_size(150L * MILLION, false), 23);
+    assert_int_equal(first_cohort_size(10000L * MILLION, false), 2);
+}
+
+static void brief_contenders_share_a_cohort_six_times_as_long(void **state)
+{
+    assert_int_equal(first_cohort_size(990L * MILLION, false), 3);
+    assert_int_equal(first_cohort_size(990L * MILLION, true), 22);
+}
+
+/* It rests on shared rounds. Its interval is `width` to each side, and all of that is drift. */
+static struct score shared_score(int64_t value, float width)
+{
+    struct score score = first_score(value);
+    score.low = llround((double)value * exp(-(double)width));
+    score.high = llround((double)value * exp((double)width));
+    score.session = 1;
+    score.batches = (struct batches){BATCH_COUNT, width};
+    return score;
+}
+
+static struct ranking *ranking_of(const struct score *scores, size_t count)
+{
+    g_autoptr(GArray) all = contenders_of(scores, count);
+    return contenders_rank(&(struct contenders){.all = all, .budget_ns = 1});
+}
+
+/* The contest has that many of the first entries. The last two are new. */
+static struct cohort cohort_with_a_contest_of(size_t count)
+{
+    const struct score scores[] = {shared_score(10000, 0.02F), shared_score(10010, 0.02F), first_score(20000),
+                                   first_score(20010)};
+    g_autoptr(GPtrArray) rankings = g_ptr_array_new_with_free_func((GDestroyNotify)ranking_unref);
+    g_ptr_array_add(rankings, ranking_of(scores, count));
+    g_ptr_array_add(rankings, ranking_of(scores, G_N_ELEMENTS(scores)));
+    return cohort_choose(rankings, 480);
+}
+
+static void a_contest_goes_before_new_entries_outside_it(void **state)
+{
+    struct cohort cohort = cohort_with_a_contest_of(2);
+    assert_true(cohort.rivals == 2 && cohort_has(&cohort, 0) && cohort_has(&cohort, 1));
+    cohort = cohort_with_a_contest_of(1);
+    assert_true(cohort.rivals == 4 && cohort.candidates[0].judging == 2);
+}
+
+/* Of one contestant's five entries, of which the first is ranked and that many are finished. */
+static int64_t challenger_after(size_t finished)
+{
+    struct score scores[5];
+    for (size_t i = 0; i < G_N_ELEMENTS(scores); i++) {
+        scores[i] = first_score(10000 + (int64_t)i);
+        scores[i].settling = i < finished ? SETTLING_FINISHED : SETTLING_OPEN;
+    }
+    g_autoptr(GArray) all = contenders_of(scores, G_N_ELEMENTS(scores));
+    for (guint i = 0; i < all->len; i++)
+        g_array_index(all, struct contender, i).contestant = 0;
+    g_autoptr(Ranking) ranking = contenders_rank(&(struct contenders){.all = all, .budget_ns = 1});
+    return placing_at(ranking, 0)->challenger;
+}
+
+static void after_two_spent_challengers_only_the_latest_is_measured(void **state)
+{
+    assert_int_equal(challenger_after(1), 1);
+    assert_int_equal(challenger_after(2), 2);
+    assert_int_equal(challenger_after(3), 4);
+}
+
+/* The third is shown to be slower than the second, and neither to be slower than the leader. */
+static int64_t third_rank(float second_width)
+{
+    const struct score scores[] = {shared_score(10000, 0.04F), shared_score(10010, second_width),
+                                   shared_score(10300, 0.002F)};
+    g_autoptr(Ranking) ranking = ranking_of(scores, G_N_ELEMENTS(scores));
+    assert_int_equal(placing_at(ranking, 1)->rank, 1);
+    return placing_at(ranking, 2)->rank;
+}
+
+static void an_erratic_leader_does_not_join_steady_entries_that_differ(void **state)
+{
+    assert_int_equal(third_rank(0.018F), 3);
+    assert_int_equal(third_rank(0.022F), 1);
+}
+
+static void a_reopened_score_is_in_doubt_by_itself(void **state)
+{
+    struct score scores[] = {shared_score(10000, 0.002F), first_score(10000)};
+    for (size_t i = 0; i < G_N_ELEMENTS(scores); i++) {
+        struct score *score = &scores[i];
+        g_autoptr(Ranking) before = ranking_of(score, 1);
+        assert_int_equal(before->doubts->len, 0);
+        score->settling = SETTLING_FINISHED;
+        score->spent_ns = 1;
+        score_reopen(score);
+        g_autoptr(Ranking) after = ranking_of(score, 1);
+        assert_true(after->doubts->len == 1 && placing_at(after, 0)->in_doubt);
+        assert_true(score->value == 10000 && score->spent_ns == 0);
+    }
 }
 
 int main(void)
@@ -111,6 +207,11 @@ int main(void)
         cmocka_unit_test(a_wide_tie_forgives_five_percent_and_goes_to_the_graders),
         cmocka_unit_test(points_are_measured_until_they_are_precise),
         cmocka_unit_test(a_cohort_leaves_room_for_many_rounds),
+        cmocka_unit_test(brief_contenders_share_a_cohort_six_times_as_long),
+        cmocka_unit_test(a_contest_goes_before_new_entries_outside_it),
+        cmocka_unit_test(after_two_spent_challengers_only_the_latest_is_measured),
+        cmocka_unit_test(an_erratic_leader_does_not_join_steady_entries_that_differ),
+        cmocka_unit_test(a_reopened_score_is_in_doubt_by_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

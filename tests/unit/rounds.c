@@ -11,6 +11,7 @@ struct runner {
     bool anchor; /* it is finished, with a score of VALUE */
     int64_t memory_bytes;
     double last_factor; /* by which its last round is slower, or 0 */
+    double step;        /* added to the level in the second half of its rounds */
 };
 
 /* The first program's new score. */
@@ -30,6 +31,7 @@ static struct score score_among(const struct runner *programs, size_t count, str
         for (int at = 0; at < ROUNDS; at++) {
             struct round round = {VALUE * exp(program->level + (at % 2 ? program->swing : -program->swing))};
             round.value *= at == ROUNDS - 1 ? fmax(program->last_factor, 1) : 1;
+            round.value *= at < ROUNDS / 2 ? 1 : exp(program->step);
             g_array_append_val(participants[i].rounds, round);
         }
     }
@@ -94,6 +96,56 @@ static void a_rival_leaves_the_common_anchor_only_for_a_much_better_one(void **s
     assert_level(score_between_anchors(0.045), -0.005);
 }
 
+static bool ties_with_the_anchor(struct score score)
+{
+    const struct score anchor = {VALUE, VALUE, VALUE, .batches = {ROUNDS}};
+    struct estimate own = score_estimate(&score), other = score_estimate(&anchor);
+    return !is_shown_slower(&own, &other) && !is_shown_slower(&other, &own);
+}
+
+static struct score score_of_a_copy(double shift, enum metric metric)
+{
+    const struct runner pair[] = {{shift}, {shift, .anchor = true}};
+    return score_among(pair, 2, (struct scoring){metric});
+}
+
+static void a_copy_still_ties_when_the_host_slows_both_a_little(void **state)
+{
+    struct score copy = score_of_a_copy(0.02, METRIC_CYCLES);
+    assert_level(copy, 0);
+    assert_true(ties_with_the_anchor(copy));
+    /* The anchor may have moved by itself, so that much stays in doubt. */
+    assert_float_equal(copy.batches.drift, 0.0015 + 0.02 - metric_floor(METRIC_CYCLES), 1e-6);
+    assert_level(score_of_a_copy(0.05, METRIC_CYCLES), 0);
+    assert_level(score_of_a_copy(0.07, METRIC_CYCLES), 0.07);
+    assert_level(score_of_a_copy(0.02, METRIC_INSTRUCTIONS), 0.02);
+}
+
+static void away_from_the_standard_an_anchor_may_move_by_twelve_deviations(void **state)
+{
+    const struct runner near[] = {{0.6, 0.05}, {0.6, 0.05, true}}, far[] = {{0.8, 0.05}, {0.8, 0.05, true}};
+    const struct scoring displaced = {METRIC_CYCLES, .displacement = 1};
+    assert_level(score_among(near, 2, displaced), 0);
+    assert_level(score_among(far, 2, displaced), 0.8);
+}
+
+static void scatter_buys_no_tie_at_the_last_look(void **state)
+{
+    const struct runner pair[] = {{0.03, 0.1}, {0, 0.001, true}};
+    struct scoring displaced = {METRIC_CYCLES, .displacement = 1};
+    assert_true(ties_with_the_anchor(score_among(pair, 2, displaced)));
+    displaced.last = true;
+    assert_false(ties_with_the_anchor(score_among(pair, 2, displaced)));
+}
+
+static void a_rival_whose_anchor_is_refused_is_in_more_doubt(void **state)
+{
+    const struct runner pair[] = {{.step = 0.02}, {1, .anchor = true}};
+    const struct scoring scoring = {METRIC_CYCLES};
+    assert_float_equal(score_among(pair, 1, scoring).batches.drift, 0.0015, 1e-6);
+    assert_float_equal(score_among(pair, 2, scoring).batches.drift, 0.0015 + 0.02, 0.001);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +154,10 @@ int main(void)
         cmocka_unit_test(an_anchor_corrects_only_what_the_machine_can_have_done),
         cmocka_unit_test(away_from_the_standard_only_unlike_programs_are_in_more_doubt),
         cmocka_unit_test(a_rival_leaves_the_common_anchor_only_for_a_much_better_one),
+        cmocka_unit_test(a_copy_still_ties_when_the_host_slows_both_a_little),
+        cmocka_unit_test(away_from_the_standard_an_anchor_may_move_by_twelve_deviations),
+        cmocka_unit_test(scatter_buys_no_tie_at_the_last_look),
+        cmocka_unit_test(a_rival_whose_anchor_is_refused_is_in_more_doubt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

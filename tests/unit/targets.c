@@ -52,10 +52,8 @@ static void copies_tie_and_their_first_intervals_hold(void **state)
         print_message("%s: tied %d%% at done, %d%% settled; held %d%%; spread %.2f%%, %.1f times smaller\n",
                       kind.name, tally.tied_at_done, tally.tied, tally.held, 100 * tally.spread,
                       tally.spread_at_done / tally.spread);
-        /* Limit: five runs within one spell may scatter too little to show how far the next spell moves them.
-         * So two kinds miss the targets of 95% ties and 90% held. */
-        assert_in_range(tally.tied_at_done, name == KIND_CACHED ? 85 : 95, SEEDS);
-        assert_in_range(tally.held, name == KIND_CACHED ? 80 : name == KIND_CHASE ? 85 : 90, SEEDS);
+        assert_in_range(tally.tied_at_done, 95, SEEDS);
+        assert_in_range(tally.held, 90, SEEDS);
         assert_in_range(tally.tied, 95, SEEDS);
         /* A score at done is the median of five runs. Compute-bound copies gain less, because measuring stops
          * once they are shown to be within 1%. */
@@ -73,7 +71,7 @@ static void more_work_ranks_lower(void **state)
         struct tally tally = tally_pairs(&kind, 1 + kind.step);
         print_message("%s: %.0f%% more work ranks lower %d%%\n", kind.name, 100 * kind.step, tally.lower);
         /* Limit: the pointer chase scatters so much that the budget often ends first. The target is 90%. */
-        assert_in_range(tally.lower, name == KIND_CHASE ? 80 : 90, SEEDS);
+        assert_in_range(tally.lower, name == KIND_CHASE ? 85 : 90, SEEDS);
         assert_int_equal(tally.higher, 0);
     }
 }
@@ -108,10 +106,10 @@ static void latecomers_join_the_scale_of_settled_entries(void **state)
     for (enum kind_name name = KIND_NOISY; name <= KIND_UNION_FIND; name++) {
         struct kind kind = kind_of(name);
         struct tally tally = tally_latecomers(&kind, kind.trace);
+        assert_in_range(tally.tied_at_done, 95, SEEDS);
         assert_in_range(tally.tied, 95, SEEDS);
         assert_in_range(tally.lower, 90, SEEDS);
-        /* Limit: a false difference at done, which is never measured again, can put more work higher. */
-        assert_in_range(tally.higher, 0, name == KIND_CACHED ? 1 : 0);
+        assert_int_equal(tally.higher, 0);
     }
 }
 
@@ -119,9 +117,8 @@ static void a_host_may_leave_the_standard_condition_for_good(void **state)
 {
     struct kind kind = kind_of(KIND_CACHED);
     struct tally tally = tally_latecomers(&kind, &traces()->crowded);
-    /* Limit: the host often moves an anchor by more than is thought plausible, and the latecomers are then
-     * scored with no anchor. The target is 95%. */
-    assert_in_range(tally.tied, 50, SEEDS);
+    assert_in_range(tally.tied_at_done, 95, SEEDS);
+    assert_in_range(tally.tied, 95, SEEDS);
     assert_in_range(tally.lower, 90, SEEDS);
     assert_int_equal(tally.higher, 0);
 }
@@ -202,6 +199,28 @@ static void nothing_is_run_without_a_doubt_or_a_budget(void **state)
     assert_true(replay_settle(replay) == 0);
 }
 
+/* The longest that it takes to settle that many copies from one contestant, in budgets. */
+static double budgets_for_copies(int copies)
+{
+    struct kind kind = kind_of(KIND_CHASE);
+    double most = 0;
+    for (guint32 seed = 0; seed < FEW_SEEDS; seed++) {
+        g_autoptr(Replay) replay = replay_new(kind.trace, seed);
+        for (int i = 0; i < copies; i++)
+            replay_submit(replay, kind_copy(&kind, i, 1), 0);
+        most = fmax(most, replay_settle(replay) * 1e9 / (double)replay->contenders.budget_ns);
+    }
+    print_message("%d copies: at most %.1f budgets\n", copies, most);
+    return most;
+}
+
+static void resubmissions_do_not_each_take_a_budget(void **state)
+{
+    assert_true(budgets_for_copies(10) <= 5);
+    /* Limit: the time still grows with the copies, though far more slowly than by a budget for each. */
+    assert_true(budgets_for_copies(80) <= 12);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +231,7 @@ int main(void)
         cmocka_unit_test(twenty_entries_settle_in_ten_minutes_with_no_wide_tie),
         cmocka_unit_test(budgets_bound_the_time),
         cmocka_unit_test(nothing_is_run_without_a_doubt_or_a_budget),
+        cmocka_unit_test(resubmissions_do_not_each_take_a_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
