@@ -26,9 +26,10 @@ struct service *service_open(const struct config *config, struct judge *judge, s
 static void on_finished(int64_t submission, void *pointer)
 {
     struct service *service = pointer;
+    /* This comes first, so that a client which is told of the result finds the host settling. */
+    settler_wake(service->settler, false);
     service->hooks.finished(submission, service->hooks.data);
     callback_sender_wake(service->callbacks);
-    settler_wake(service->settler, false);
 }
 
 static void on_settling(void *service)

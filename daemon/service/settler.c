@@ -89,6 +89,22 @@ static bool plan_problem(struct settler *settler, struct problem_settling *settl
     return settling->version >= 0;
 }
 
+/* A machine that judges alone takes any session of its class, and reports the programs that it cannot build.
+ */
+static bool can_do(const struct settler *settler, const struct problem_settling *settling,
+                   const struct abilities *abilities)
+{
+    if (!abilities)
+        return !g_strcmp0(settling->needs[0].machine_class, settler->judge->machine_class);
+    for (guint i = 0; i < settling->programs->len; i++) {
+        const struct need *need = &settling->needs[i];
+        if (!abilities_meet(abilities, need) ||
+            !g_str_equal(abilities_toolchain(abilities, need->language)->version, need->toolchain))
+            return false;
+    }
+    return true;
+}
+
 /* Plans every problem that needs it, under the lock. What fails is tried again the next time. */
 static void plan(struct settler *settler)
 {
@@ -106,7 +122,9 @@ static void plan(struct settler *settler)
     for (struct tracked *tracked;
          !settler->pipeline->stopping && g_hash_table_iter_next(&iterator, NULL, (void **)&tracked);) {
         planned &= plan_problem(settler, tracked->settling);
-        sessions += tracked->settling->session != NULL;
+        /* No machine will come for a session of another class, so that is nothing to stay awake for. */
+        sessions +=
+            tracked->settling->session && (!settler->alone || can_do(settler, tracked->settling, NULL));
         if (!tracked->settling->session)
             tracked->leased_until_us = 0;
     }
@@ -114,22 +132,6 @@ static void plan(struct settler *settler)
         settler_wake(settler, contests);
     settler->sessions = sessions;
     settler->on_change(settler->data);
-}
-
-/* A machine that judges alone takes any session of its class, and reports the programs that it cannot build.
- */
-static bool can_do(const struct settler *settler, const struct problem_settling *settling,
-                   const struct abilities *abilities)
-{
-    if (!abilities)
-        return !g_strcmp0(settling->needs[0].machine_class, settler->judge->machine_class);
-    for (guint i = 0; i < settling->programs->len; i++) {
-        const struct need *need = &settling->needs[i];
-        if (!abilities_meet(abilities, need) ||
-            !g_str_equal(abilities_toolchain(abilities, need->language)->version, need->toolchain))
-            return false;
-    }
-    return true;
 }
 
 static bool is_urgent(const struct problem_settling *settling)
