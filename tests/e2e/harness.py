@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -277,6 +278,16 @@ class Daemon(Process, Client):
         self.stop()
         if config:
             self.config.write_text(config)
+        self.start()
+
+    def set_scores(self, intervals, settling="open"):
+        """Restarts with each of these submissions' (low, value, high), so that the ties are known."""
+        self.stop()
+        with contextlib.closing(sqlite3.connect(self.data / "store/cyclejudge.db")) as db, db:
+            db.executemany(
+                "UPDATE judgings SET low = ?, value = ?, high = ?, settling = ? WHERE submission = ?",
+                [(*figures, settling, submission) for submission, figures in intervals.items()],
+            )
         self.start()
 
     def boxed(self):

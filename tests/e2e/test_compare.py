@@ -1,7 +1,5 @@
 """GET /v1/compare."""
-import contextlib
 import itertools
-import sqlite3
 
 import pytest
 
@@ -62,11 +60,13 @@ def test_another_tokens_private_submission_does_not_exist(daemon):
         assert reply.status_code == 404 and f"there is no submission {own + 1}" in reply.text
 
 
-def set_scores(daemon, intervals):
-    """Gives judgings of the stopped daemon these (low, value, high), so that the ties are known."""
-    with contextlib.closing(sqlite3.connect(daemon.data / "store/cyclejudge.db")) as db, db:
-        for submission, figures in intervals.items():
-            db.execute("UPDATE judgings SET low = ?, value = ?, high = ? WHERE submission = ?", (*figures, submission))
+def test_ranks_decide_where_a_chain_of_ties_is_cut(start):
+    daemon = start()
+    problem = daemon.problem()
+    a, b, c = (daemon.submit(problem, adder(), contestant=name)["id"] for name in "abc")
+    daemon.set_scores({a: (9990, 10000, 10010), b: (9000, 10400, 12000), c: (10990, 11000, 11010)})
+    assert [entry["rank"] for entry in daemon.ranking(problem)] == [1, 1, 3]
+    assert_agrees(daemon, daemon.ranking(problem))
 
 
 def test_a_freeze_hides_the_ties_that_later_entries_make(start):
@@ -76,9 +76,7 @@ def test_a_freeze_hides_the_ties_that_later_entries_make(start):
     a, b = (daemon.submit(problem, adder(), contestant=name)["id"] for name in "ab")
     daemon.send("PUT", "/v1/contests/cup", {"problems": [problem], "start": begin, "end": now(3600), "freeze": now()})
     bridge = daemon.submit(problem, adder(), contestant="bridge")["id"]
-    daemon.stop()
-    set_scores(daemon, {a: (9990, 10000, 10010), bridge: (9000, 10200, 11400), b: (10390, 10400, 10410)})
-    daemon.start()
+    daemon.set_scores({a: (9990, 10000, 10010), bridge: (9000, 10200, 11400), b: (10390, 10400, 10410)})
     assert [entry["rank"] for entry in daemon.ranking(problem)] == [1, 1, 1]
     assert [entry["rank"] for entry in front_end.ranking(problem)] == [1, 2]
     for client in daemon, front_end:
@@ -92,7 +90,8 @@ def test_a_freeze_hides_the_doubts_that_later_entries_raise(start):
     begin = now()
     first = daemon.submit(problem, adder(), contestant="a")["id"]
     daemon.send("PUT", "/v1/contests/cup", {"problems": [problem], "start": begin, "end": now(3600), "freeze": now()})
-    daemon.submit(problem, adder(1), contestant="b")
+    hidden = daemon.submit(problem, adder(), contestant="b")["id"]
+    daemon.set_scores({first: (9000, 10000, 11000), hidden: (9000, 10100, 11000)})
     # With no core to settle on, the doubt stays.
     daemon.arguments += ["--cores", "none"]
     daemon.restart(SETTLING)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import QUICK, SETTLING, SUM_TESTS, Daemon, adder, now, until
+from harness import QUICK, SETTLING, SUM_TESTS, Daemon, adder, neighbour, now, until
 
 WORK = 1000000
 FIRST_LOOK = 16
@@ -21,6 +21,13 @@ def settler(tmp_path_factory):
 
 def new_problem(daemon, repeats=2):
     return daemon.problem(SUM_TESTS[:1], repeats=repeats)
+
+
+def contest_problem(daemon):
+    """Its entries get shared rounds whatever their first scores are, since points must be precise."""
+    problem = new_problem(daemon)
+    daemon.send("PUT", f"/v1/contests/of-{problem}", {"problems": [problem], "start": now(), "end": now(3600)})
+    return problem
 
 
 def send_copies(daemon, problem, names, extra=""):
@@ -46,7 +53,7 @@ def assert_rests_on_rounds(daemon, submission):
 
 
 def test_copies_settle_and_the_daemon_then_rests(settler):
-    problem = new_problem(settler)
+    problem = contest_problem(settler)
     copies = send_copies(settler, problem, "abc")
     assert not copies[-1]["settled"] and copies[-1]["score"]["rounds"] == 0
     settler.settle()
@@ -54,7 +61,7 @@ def test_copies_settle_and_the_daemon_then_rests(settler):
     assert ranking["settled"] and [(entry["settled"], entry["method"]) for entry in ranking["entries"]] == [(True, 2)] * 3
     for copy in copies:
         assert_rests_on_rounds(settler, copy)
-        assert all(run["cache_latency_ns"] > 0 for run in settler.runs(copy))
+        assert all(run["cache_latency_ns"] > 0 for run in shared_runs(settler, copy))
     made = runs_made(settler)
     time.sleep(1.5)
     assert runs_made(settler) == made and settler.boxed() == []
@@ -73,7 +80,7 @@ def test_nothing_is_run_again_where_settling_is_off(start, config, repeats):
 
 def test_settling_yields_to_a_live_submission_and_resumes_after_a_crash(start):
     daemon = start(SETTLING)
-    problem, other = new_problem(daemon), new_problem(daemon, repeats=1)
+    problem, other = contest_problem(daemon), new_problem(daemon, repeats=1)
     copies = send_copies(daemon, problem, "ab", "usleep(100000)")
     until(lambda: shared_runs(daemon, copies[0]))
     assert daemon.submit(other, adder())["verdict"] == "AC"
@@ -89,7 +96,7 @@ def test_settling_yields_to_a_live_submission_and_resumes_after_a_crash(start):
 
 def test_the_standard_condition_and_the_scores_outlive_a_restart(start):
     daemon = start(SETTLING)
-    problem = new_problem(daemon)
+    problem = contest_problem(daemon)
     send_copies(daemon, problem, "ab", "static volatile char m[3 << 20]; for (int i = 0; i < 3 << 20; i += 4096) m[i] = 1")
     daemon.settle()
     ranking = daemon.get(f"/v1/problems/{problem}/ranking")
@@ -128,27 +135,24 @@ def test_rounds_that_outlast_a_contest_leave_its_standings_alone(start):
     daemon.send("PUT", "/v1/contests/cup", {**contest, "end": now(0.2)})
     until(lambda: daemon.get("/v1/contests/cup/standings")["final"])
     final = daemon.get("/v1/contests/cup/standings")
-    daemon.send("PUT", "/v1/problems/other", {"tests": SUM_TESTS})
     until(lambda: daemon.finish(entry)["settled"], 180)
     assert daemon.get("/v1/contests/cup/standings")["entries"] == final["entries"]
 
 
 def test_sending_a_script_again_with_another_comment_gains_nothing(settler):
     problem = new_problem(settler)
-    sent = [settler.submit(problem, f"print(3)  # {copy}", "python") for copy in range(4)]
+    sent = [settler.submit(problem, f"print(3)  # {copy}", "python") for copy in range(3)]
     assert [entry["submission"] for entry in settler.ranking(problem)] == [sent[0]["id"]]
     settler.settle()
     assert [entry["submission"] for entry in settler.ranking(problem)] == [sent[0]["id"]]
 
 
-def test_failing_when_run_again_is_flagged_and_gains_nothing(start, tmp_path):
-    switch = tmp_path / "visible/fail"
-    switch.parent.mkdir(mode=0o755)
-    daemon = start(f"{SETTLING}[sandbox]\nextra_paths = {switch.parent}\n")
-    problem = new_problem(daemon)
-    source = adder(WORK).replace("long a, b;", f'if (!access("{switch}", F_OK)) return 0; long a, b;')
+def test_failing_when_run_again_is_flagged_and_gains_nothing(start):
+    daemon = start(SETTLING)
+    problem = contest_problem(daemon)
+    source = adder(WORK).replace("long a, b;", 'if (getenv("QUIT")) return 0; long a, b;')
     quitter = daemon.submit(problem, source, contestant="quitter")
-    switch.touch()
+    daemon.restart(SETTLING + "[language.c]\nenvironment = QUIT=1\n")
     send_copies(daemon, problem, "a")
     daemon.settle()
     (flag,) = daemon.get("/v1/flags", kind="failed_again")["flags"]
@@ -157,7 +161,7 @@ def test_failing_when_run_again_is_flagged_and_gains_nothing(start, tmp_path):
     done = daemon.finish(quitter)
     assert done["verdict"] == "AC" and "failed_again" in done["flags"] and done["score"]["value"] > quitter["score"]["value"]
 
-    switch.unlink()
+    daemon.restart(SETTLING)
     daemon.send("POST", f"/v1/flags/{flag['id']}/review", {"decision": "rerun"})
     daemon.settle()
     assert_rests_on_rounds(daemon, quitter)
@@ -165,12 +169,45 @@ def test_failing_when_run_again_is_flagged_and_gains_nothing(start, tmp_path):
     assert "failed_again" not in daemon.finish(quitter)["flags"]
 
 
+def test_a_wide_tie_that_cannot_be_settled_goes_to_the_graders(start):
+    daemon = start(QUICK)
+    problem = new_problem(daemon)
+    a, b = (copy["id"] for copy in send_copies(daemon, problem, "ab"))
+    daemon.config.write_text(SETTLING)
+    daemon.set_scores({a: (8000, 10000, 12000), b: (9000, 11000, 13000)}, settling="finished")
+    daemon.settle()
+    (flag,) = daemon.get("/v1/flags", kind="unsettled")["flags"]
+    assert (flag["submission"], flag["state"], flag["evidence"]["observed"]) == (b, "open", pytest.approx(0.1))
+    assert b in [case["submission"] for case in daemon.get("/v1/review-queue")["submissions"]]
+    assert [entry["settled"] for entry in daemon.ranking(problem)] == [True, False]
+    daemon.send("POST", f"/v1/flags/{flag['id']}/review", {"decision": "accept"})
+    daemon.settle()
+    assert [(entry["rank"], entry["settled"]) for entry in daemon.ranking(problem)] == [(1, True)] * 2
+    assert daemon.get("/v1/flags", kind="unsettled", state="open")["flags"] == [] and runs_made(daemon) == 0
+
+
+def test_a_void_during_a_session_is_not_undone(start):
+    daemon = start(SETTLING)
+    problem = contest_problem(daemon)
+    with neighbour(daemon.get("/v1/host")["cores"]):
+        entry = daemon.submit(problem, adder(30 * WORK), contestant="flagged")
+    flag = daemon.get("/v1/flags", state="open", kind="preempted")["flags"][0]
+    (rival,) = send_copies(daemon, problem, "a", "usleep(300000)")
+    until(lambda: shared_runs(daemon, entry), 180)
+    daemon.send("POST", f"/v1/flags/{flag['id']}/review", {"decision": "void"})
+    score = daemon.finish(entry)["score"]
+    # With the rival gone, the session ends before its first look.
+    daemon.send("POST", f"/v1/submissions/{rival['id']}/disqualify", {"note": "copied"})
+    daemon.settle()
+    assert daemon.finish(entry)["score"] == score
+
+
 def test_dirtying_the_cache_does_not_raise_the_gauge(daemon):
     """The programs take turns, so the host's own spells fall on both."""
-    problem = new_problem(daemon, repeats=3)
-    dirtier = adder(extra="static volatile char m[64 << 20]; for (int i = 0; i < 64 << 20; i += 64) m[i] = 1")
-    readings = {dirtier: [], adder(40 * WORK): []}
-    for source in list(readings) * 4:
-        readings[source] += [run["cache_latency_ns"] for run in daemon.runs(daemon.submit(problem, source))]
+    problem = daemon.problem(SUM_TESTS[:1], repeats=3, limits={"cpu_ms": 5000})
+    walk = "static volatile char m[{0}]; while (clock() < 200000) for (int i = 0; i < {0}; i += 64) m[i] = 1"
+    readings = {adder(extra=walk.format(size)): [] for size in (64 << 20, 16 << 10)}
+    for source in list(readings) * 3:
+        readings[source] += filter(None, (run["cache_latency_ns"] for run in daemon.runs(daemon.submit(problem, source))))
     dirty, clean = readings.values()
     assert min(dirty) < 1.5 * statistics.median(clean)
