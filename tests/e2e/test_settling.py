@@ -125,14 +125,17 @@ def test_standings_become_final_and_later_entries_leave_them_alone(settler):
 
 def test_rounds_that_outlast_a_contest_leave_its_standings_alone(start):
     """The contest has one entry, and so no doubt, but that entry ties with the jury's."""
-    daemon = start(SETTLING.replace("settle_s = 2", "settle_s = 30"))
+    daemon = start(QUICK)
     problem = new_problem(daemon)
-    send_copies(daemon, problem, "j", NAP)
+    (jury,) = send_copies(daemon, problem, "j", NAP)
     contest = {"problems": [problem], "start": now(), "end": now(3600)}
     daemon.send("PUT", "/v1/contests/cup", contest)
     (entry,) = send_copies(daemon, problem, "a", NAP)
-    until(lambda: daemon.finish(entry)["score"]["rounds"] or daemon.finish(entry)["settled"], 180)
-    daemon.send("PUT", "/v1/contests/cup", {**contest, "end": now(0.2)})
+    daemon.config.write_text(SETTLING.replace("settle_s = 2", "settle_s = 15"))
+    daemon.set_scores({copy["id"]: (8000, 10000, 12000) for copy in (jury, entry)})
+    until(lambda: daemon.finish(entry)["score"]["rounds"], 180)
+    # The change is planned for within a step. The end must come after that, with nothing to announce it.
+    daemon.send("PUT", "/v1/contests/cup", {**contest, "end": now(2)})
     until(lambda: daemon.get("/v1/contests/cup/standings")["final"])
     final = daemon.get("/v1/contests/cup/standings")
     until(lambda: daemon.finish(entry)["settled"], 180)
