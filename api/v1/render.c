@@ -105,7 +105,7 @@ json_t *render_runs(struct store *store, struct db *db, int64_t judging, const s
     g_autoptr(Problem) problem = revisions_load(store, db, record.revision);
     json_t *rows = json_array();
     struct run run;
-    for (struct row row = runs_select(db, judging, page_position(db, page, 0));
+    for (struct row row = runs_select(db, judging, page_position(db, page, filter->after));
          (int64_t)json_array_size(rows) <= page->limit && runs_next(&row, &run); run_clear(&run)) {
         const struct test *test = &problem->tests[run.test_index];
         run.scored = score_rests_on(&record.score, &run);

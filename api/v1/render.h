@@ -20,6 +20,7 @@ json_t *render_decision(const struct review *review);
 struct run_filter {
     int64_t test_index; /* or -1 for all */
     bool with_secrets;  /* else only the runs of sample tests */
+    int64_t after;      /* the id that the first page begins after */
 };
 
 /* Gives up to page->limit + 1 of a judging's runs. */

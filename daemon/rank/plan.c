@@ -61,7 +61,7 @@ static bool wants_repeat(const struct plan_rules *rules, const struct history *h
     bool may_replace = history->repeats > 1 && history->retry_spent_ns < rules->retry_budget_ns &&
                        test->made < ATTEMPTS_FACTOR * history->repeats;
     /* Voided runs keep their places among the repeats, but one run is always left to score. */
-    int64_t wanted = MAX(history->repeats - test->voided, 1);
+    int64_t wanted = MAX(history->repeats - test->voided, MIN(history->repeats, 1));
     return test->broken <= EXCUSES_MAX &&
            (test->usable < wanted || (may_replace && test->voided == 0 && test->quiet < wanted));
 }

@@ -2,9 +2,9 @@
 
 /* Besides its group's leader, an entry is compared with this many of the members just before it. */
 enum { NEIGHBOURS = 8 };
-/* Once this many of a contestant's other entries have spent their budgets, only the latest is still measured.
- */
-enum { SPENT_CHALLENGERS_MAX = 2 };
+/* Once a contestant's other entries have had this many rounds, only the latest is still measured. One that
+ * has spent its budget counts as half of them. */
+enum { CHALLENGER_ROUNDS_MAX = 1024 };
 /* A member of a group stands in for an erratic leader if its interval is at most this share of the leader's.
  */
 #define STEADY_SHARE 0.5
@@ -58,12 +58,17 @@ struct own_entries {
     const struct entry *lowest;     /* the one with the lowest score */
     const struct entry *ranked;     /* the earliest that is not shown to be slower than a later one */
     const struct entry *challenger; /* the best of the others whose order against that one is in doubt */
-    int64_t latest, spent; /* the last submission, and the number of entries that can be measured no more */
+    int64_t latest, rounds;         /* the last submission, and the rounds that all have had */
 };
+
+static int64_t rounds_charged(const struct entry *entry)
+{
+    return entry->candidate.settling == SETTLING_OPEN ? entry->candidate.rounds : CHALLENGER_ROUNDS_MAX / 2;
+}
 
 static bool may_challenge(const struct entry *entry, const struct own_entries *own)
 {
-    return own->spent - (own->ranked->candidate.settling != SETTLING_OPEN) < SPENT_CHALLENGERS_MAX ||
+    return own->rounds - rounds_charged(own->ranked) < CHALLENGER_ROUNDS_MAX ||
            entry->submission == own->latest || entry->submission < own->ranked->submission;
 }
 
@@ -79,7 +84,7 @@ static struct own_entries *choose_own_entries(const GArray *entries, const struc
         if (!competes(entry, filter))
             continue;
         own->latest = MAX(own->latest, entry->submission);
-        own->spent += entry->candidate.settling != SETTLING_OPEN;
+        own->rounds += rounds_charged(entry);
         if (!own->lowest)
             own->lowest = own->ranked = entry;
         else if (entry->submission < own->ranked->submission &&
@@ -199,12 +204,9 @@ struct ranking *ranking_make(const GArray *entries, const struct ranking_filter 
                              size_t contestant_count)
 {
     struct ranking *ranking = g_atomic_rc_box_new(struct ranking);
-    *ranking = (struct ranking){*filter,
-                                g_array_new(false, false, sizeof(struct placing)),
+    *ranking = (struct ranking){*filter, g_array_new(false, false, sizeof(struct placing)),
                                 g_array_new(false, false, sizeof(struct doubt)),
-                                0,
-                                contestant_count,
-                                g_new0(guint32, contestant_count)};
+                                .contestant_count = contestant_count, g_new0(guint32, contestant_count)};
     g_autofree struct own_entries *all =
         filter->all ? NULL : choose_own_entries(entries, filter, contestant_count);
     g_autoptr(GPtrArray) placed = g_ptr_array_new();
@@ -216,6 +218,8 @@ struct ranking *ranking_make(const GArray *entries, const struct ranking_filter 
         if (own ? entry == own->ranked : competes(entry, filter))
             place(&builder, entry, own ? own->challenger : NULL);
     }
+    for (guint i = 0; filter->settles && i < ranking->placings->len; i++)
+        ranking->unsettleable += placing_is_unsettleable(placing_at(ranking, i));
     return ranking;
 }
 

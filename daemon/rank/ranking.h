@@ -46,6 +46,7 @@ struct ranking_filter {
     bool all;             /* every entry, and not only each contestant's best */
     bool settles;         /* entries may be measured again */
     bool for_points;      /* a contest's points follow from the scores, so those must be precise too */
+    bool whole;           /* it is a contest's or the all-time ranking, and not a narrower view of one */
 };
 
 struct placing {
@@ -67,8 +68,9 @@ struct doubt {
 struct ranking {
     struct ranking_filter filter;
     GArray *placings;
-    GArray *doubts;   /* the leaders' first; empty when there is no settling left to do */
-    int64_t left_out; /* stale entries */
+    GArray *doubts;       /* the leaders' first; empty when there is no settling left to do */
+    int64_t left_out;     /* stale entries */
+    int64_t unsettleable; /* placings that wait for a grader */
     size_t contestant_count;
     guint32 *best; /* by contestant: one more than the index of the best placing, or 0 */
 };

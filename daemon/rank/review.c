@@ -48,9 +48,14 @@ enum flag_state flag_state_for(const struct flag_record *flag, const struct judg
     return is_in_the_score(flag, state) ? FLAG_NOTED : FLAG_OPEN;
 }
 
+bool flag_is_of_rounds(enum flag_kind kind)
+{
+    return kind == FLAG_FAILED_AGAIN || kind == FLAG_UNSETTLED;
+}
+
 bool flag_outlasts_rounds(enum flag_kind kind)
 {
-    return kind == FLAG_KERNEL_HEAVY || kind == FLAG_FAILED_AGAIN || kind == FLAG_UNSETTLED;
+    return kind == FLAG_KERNEL_HEAVY || flag_is_of_rounds(kind);
 }
 
 static bool has_close_rival(const struct ranking *ranking, const struct placing *placing)

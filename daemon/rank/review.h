@@ -38,6 +38,8 @@ enum flag_state flag_state_for(const struct flag_record *flag, const struct judg
 
 /* Whether such a flag stays open when shared rounds replace the runs that the score rested on. */
 bool flag_outlasts_rounds(enum flag_kind kind);
+/* Whether it is raised by settling, so that a rerun means settling again. */
+bool flag_is_of_rounds(enum flag_kind kind);
 
 /* A judging that has open flags. */
 struct review_case {

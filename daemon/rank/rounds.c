@@ -196,7 +196,7 @@ static double drift_of(const struct look *look, size_t rival, double unlike)
     return floor + spell + SENSITIVITY_PER_DEVIATION * unlike * scoring->displacement;
 }
 
-static void rescore(const struct look *look, size_t rival, int anchor, bool wants_anchor)
+static void rescore(const struct look *look, size_t rival, int anchor)
 {
     struct participant *participant = &look->participants[rival];
     const struct summary *own = &look->summaries[rival];
@@ -221,9 +221,7 @@ static void rescore(const struct look *look, size_t rival, int anchor, bool want
     double level = mean(batches, BATCH_COUNT),
            between_sessions = 2 * standard_deviation(batches, BATCH_COUNT);
     double drift =
-        drift_of(look, rival, unlike) + (anchor >= 0    ? unexplained_shift(look, rival, (size_t)anchor)
-                                         : wants_anchor ? between_sessions
-                                                        : 0);
+        drift_of(look, rival, unlike) + (anchor >= 0 ? unexplained_shift(look, rival, (size_t)anchor) : 0);
     score->batches = (struct batches){(int32_t)scoring->rounds, (float)drift};
     for (size_t i = 0; i < BATCH_COUNT; i++)
         score->batches.offsets[i] = (float)(batches[i] - level);
@@ -257,7 +255,7 @@ void rounds_score(struct participant *participants, size_t count, const struct s
     size_t anchor_count = list_anchors(&look, anchors), common = common_anchor(&look, anchors, anchor_count);
     for (size_t i = 0; i < count; i++)
         if (is_rescored(&look, i))
-            rescore(&look, i, anchor_for(&look, i, anchors, anchor_count, common), anchor_count > 0);
+            rescore(&look, i, anchor_for(&look, i, anchors, anchor_count, common));
     for (size_t i = 0; i < count; i++)
         g_free(summaries[i].logs);
 }

@@ -121,17 +121,18 @@ static void add_run(struct participant *participant, const struct run *run, enum
 }
 
 /* A turn is made again if a run has no figure, or failed, for what may be the machine's fault. If that goes
- * on for only a few of the programs, it is their own doing. */
+ * on, it is the program's own doing, unless the counters fail most of the programs. */
 static bool is_excused(struct session *session, const struct run *runs)
 {
-    size_t spoiled = 0;
-    for (size_t i = 0; i < session->cohort.count; i++)
-        spoiled += runs[i].verdict == VERDICT_AC
-                       ? run_metric(&runs[i], session->problem->rank_by) < 0
-                       : runs[i].verdict == VERDICT_JE ||
-                             (runs[i].verdict == VERDICT_TLE && runs[i].conditions == CONDITIONS_DISTURBED);
-    session->spoiled_in_a_row = spoiled > 0 ? session->spoiled_in_a_row + 1 : 0;
-    return spoiled > 0 && (2 * spoiled > session->cohort.count || session->spoiled_in_a_row <= EXCUSES_MAX);
+    size_t uncounted = 0, failed = 0;
+    for (size_t i = 0; i < session->cohort.count; i++) {
+        uncounted += runs[i].verdict == VERDICT_AC && run_metric(&runs[i], session->problem->rank_by) < 0;
+        failed += runs[i].verdict == VERDICT_JE ||
+                  (runs[i].verdict == VERDICT_TLE && runs[i].conditions == CONDITIONS_DISTURBED);
+    }
+    session->spoiled_in_a_row = uncounted + failed > 0 ? session->spoiled_in_a_row + 1 : 0;
+    return 2 * uncounted > session->cohort.count ||
+           (uncounted + failed > 0 && session->spoiled_in_a_row <= EXCUSES_MAX);
 }
 
 /* A program that sleeps for longer than its rivals pays for that from its own budget. */

@@ -17,7 +17,7 @@ static struct ranking_filter whole_filter(const struct pipeline *pipeline, struc
 {
     return (struct ranking_filter){contest ? contest->start_us : 0, contest ? contest->end_us : INT64_MAX,
                                    .settles = problem_settles(pipeline, db, problem),
-                                   .for_points = contest != NULL};
+                                   .for_points = contest != NULL, .whole = true};
 }
 
 static bool has_doubts(const struct pipeline *pipeline, struct db *db, const char *problem,
@@ -43,6 +43,7 @@ static struct ranking *look_up(const struct pipeline *pipeline, struct db *db,
         filter.until_us = freeze_us;
         *frozen_us = *frozen_us < 0 ? freeze_us : MIN(*frozen_us, freeze_us);
     }
+    filter.whole = !filter.language && !filter.all && filter.until_us == whole.until_us;
     struct ranking *ranking = ranking_cache_ranking(pipeline->store->rankings, db, problem, &filter);
     /* Doubts that only a narrower view has are not worked on. Those that only a wider one has are not told,
      * since they may come from entries that a freeze hides. */
@@ -97,9 +98,11 @@ struct standings_view rankings_of_contest(const struct pipeline *pipeline, struc
     ranking_cache_unlock(cache);
 
     view.final = view.frozen_us < 0 && g_get_real_time() > contest->end_us;
-    for (guint i = 0; view.final && i < view.rankings->len; i++)
-        view.final = view.settled[i] && ((const struct ranking *)view.rankings->pdata[i])->left_out == 0 &&
+    for (guint i = 0; view.final && i < view.rankings->len; i++) {
+        const struct ranking *ranking = view.rankings->pdata[i];
+        view.final = view.settled[i] && ranking->left_out == 0 && ranking->unsettleable == 0 &&
                      !judgings_are_pending(db, contest->problems[i], contest->start_us, contest->end_us);
+    }
     return view;
 }
 
@@ -157,10 +160,17 @@ static const struct placing *find_placing(const struct pipeline *pipeline, const
     return ranking_find(ranking, contestant);
 }
 
-/* `best` is the placing of the judging's contestant, or NULL. */
-static bool is_in_doubt(const struct placing *best, int64_t judging)
+/* `best` is the placing of the judging's contestant, or NULL. A contestant's other entries take turns at
+ * challenging it. */
+static bool is_in_doubt(struct db *db, const struct placing *best, const struct judging *judging)
 {
-    return best && (best->candidate.judging == judging ? best->in_doubt : best->challenger == judging);
+    if (!best || best->candidate.judging == judging->id)
+        return best && best->in_doubt;
+    if (best->challenger < 0 || best->challenger == judging->id)
+        return best->challenger == judging->id;
+    struct score ranked = judgings_get(db, best->candidate.judging).score;
+    struct estimate own = score_estimate(&judging->score), other = score_estimate(&ranked);
+    return !order_is_known(&own, &other);
 }
 
 bool rankings_is_settled(const struct pipeline *pipeline, struct db *db, const struct submission *submission,
@@ -172,9 +182,13 @@ bool rankings_is_settled(const struct pipeline *pipeline, struct db *db, const s
         !problem_settles(pipeline, db, submission->problem))
         return true;
     g_autoptr(GPtrArray) rankings = rankings_to_settle(pipeline, db, submission->problem);
-    for (guint i = 0; i < rankings->len; i++)
-        if (is_in_doubt(find_placing(pipeline, rankings->pdata[i], submission->contestant), judging->id))
+    for (guint i = 0; i < rankings->len; i++) {
+        const struct ranking *ranking = rankings->pdata[i];
+        if (submission->created_us >= ranking->filter.from_us &&
+            submission->created_us <= ranking->filter.until_us &&
+            is_in_doubt(db, find_placing(pipeline, ranking, submission->contestant), judging))
             return false;
+    }
     return true;
 }
 
@@ -201,11 +215,11 @@ static const struct placing *placing_of(const struct pipeline *pipeline, const s
     return placing && placing->submission == submission->id ? placing : NULL;
 }
 
-static bool is_settled_in(const struct pipeline *pipeline, const struct ranking_view *view,
-                          const struct submission *submission)
+static bool is_settled_in(const struct pipeline *pipeline, struct db *db, const struct ranking_view *view,
+                          const struct submission *submission, const struct judging *result)
 {
     return view->settled ||
-           !is_in_doubt(find_placing(pipeline, view->ranking, submission->contestant), submission->result);
+           !is_in_doubt(db, find_placing(pipeline, view->ranking, submission->contestant), result);
 }
 
 struct comparison_view rankings_compare(const struct pipeline *pipeline, struct db *db,
@@ -227,6 +241,6 @@ struct comparison_view rankings_compare(const struct pipeline *pipeline, struct 
                                     a_leads   ? 0
                                     : b_leads ? 1
                                               : -1,
-                                    is_settled_in(pipeline, &view, &pair[0]) &&
-                                        is_settled_in(pipeline, &view, &pair[1])};
+                                    is_settled_in(pipeline, db, &view, &pair[0], &results[0]) &&
+                                        is_settled_in(pipeline, db, &view, &pair[1], &results[1])};
 }

@@ -16,12 +16,19 @@ static struct flag_record open_flag(struct db *db, int64_t id)
     return flag;
 }
 
-static void decide(struct db *db, const struct review_request *request, const struct flag_record *flag)
+static void decide(struct db *db, const struct review_request *request, const struct flag_record *flag,
+                   bool *reconsider)
 {
     flags_set_state(db, flag->id, decision_flag_state(request->decision));
     reviews_insert(db, &(struct review){flag->submission, flag->id, decision_names[request->decision],
                                         request->note, request->by});
-    if (decision_ruling(request->decision) != RULING_NONE) {
+    if (request->decision != DECISION_ACCEPT && flag_is_of_rounds(flag->kind)) {
+        struct judging judging = judgings_get(db, flag->judging);
+        score_reopen(&judging.score);
+        judgings_set_score(db, judging.id, judging.method, &judging.score);
+        problems_touch_ranking(db, flag->submission);
+    } else if (request->decision != DECISION_ACCEPT) {
+        *reconsider = true;
         runs_set_ruling(db, flag->run, decision_ruling(request->decision));
         runs_discard_unscored(db, flag->judging, flag->run);
     } else if (flag->kind == FLAG_UNSETTLED) {
@@ -30,8 +37,9 @@ static void decide(struct db *db, const struct review_request *request, const st
     }
 }
 
-/* Returns the judging that the flags belong to. */
-static int64_t decide_all(struct db *db, const struct review_request *request, GArray *decided)
+/* Returns the judging that the flags belong to. Sets `reconsider` if one of its first repeats is dropped. */
+static int64_t decide_all(struct db *db, const struct review_request *request, GArray *decided,
+                          bool *reconsider)
 {
     struct flag_record named = request->flag >= 0 ? open_flag(db, request->flag) : (struct flag_record){0};
     struct submission submission =
@@ -46,7 +54,7 @@ static int64_t decide_all(struct db *db, const struct review_request *request, G
         bool meant = request->flag < 0 || flag->id == named.id ||
                      (request->decision != DECISION_ACCEPT && flag->run == named.run);
         if (meant && flag->state == FLAG_OPEN) {
-            decide(db, request, flag);
+            decide(db, request, flag, reconsider);
             g_array_append_val(decided, flag->id);
         }
     }
@@ -60,8 +68,9 @@ GArray *service_review(struct service *service, const struct review_request *req
     g_autoptr(GArray) decided = g_array_new(false, false, sizeof(int64_t));
     struct progress progress = PROGRESS_NONE;
     struct db *db = db_write(service->store->database);
-    int64_t judging = decide_all(db, request, decided);
-    if (request->decision == DECISION_ACCEPT)
+    bool reconsider = false;
+    int64_t judging = decide_all(db, request, decided, &reconsider);
+    if (!reconsider)
         pipeline_summarise_flags(db, judging);
     else if (db_ok(db))
         progress = pipeline_reconsider(service->pipeline, db, judging);

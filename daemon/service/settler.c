@@ -8,6 +8,10 @@
 #define YOUNG_NS (10 * NS_PER_S)
 /* A machine that has not returned a step after this long, and three of its turns, has lost it. */
 #define LEASE_US (30 * G_TIME_SPAN_SECOND)
+/* A session whose step failed waits this long. */
+#define BACK_OFF_US (20 * G_TIME_SPAN_SECOND)
+/* After this long without a machine that has all its toolchains, a session goes to any of its class. */
+#define STRANDED_US (5 * G_TIME_SPAN_MINUTE)
 #define PAUSE_US G_TIME_SPAN_SECOND
 /* A session takes one further id each time that it begins its rounds again. */
 enum { SESSION_ID_STEP = 8, PLANS_MAX = 4 };
@@ -15,6 +19,7 @@ enum { SESSION_ID_STEP = 8, PLANS_MAX = 4 };
 struct tracked {
     struct problem_settling *settling;
     int64_t leased_until_us; /* monotonic */
+    int64_t refused_us;      /* when a machine of its class first could not take it, or 0 */
 };
 
 struct settler {
@@ -144,6 +149,20 @@ static bool goes_before(const struct problem_settling *a, const struct problem_s
     return is_urgent(a) != is_urgent(b) ? is_urgent(a) : a->session->spent_ns < b->session->spent_ns;
 }
 
+/* The machine that takes a stranded session reports the programs that it cannot build, and the rest go on. */
+static bool may_take(const struct settler *settler, struct tracked *tracked,
+                     const struct abilities *abilities)
+{
+    if (can_do(settler, tracked->settling, abilities)) {
+        tracked->refused_us = 0;
+        return true;
+    }
+    if (!abilities || g_strcmp0(tracked->settling->needs[0].machine_class, abilities->machine_class) != 0)
+        return false;
+    tracked->refused_us = tracked->refused_us ? tracked->refused_us : g_get_monotonic_time();
+    return g_get_monotonic_time() - tracked->refused_us > STRANDED_US;
+}
+
 struct turns_job *settler_claim(struct settler *settler, const struct abilities *abilities)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&settler->lock);
@@ -153,7 +172,7 @@ struct turns_job *settler_claim(struct settler *settler, const struct abilities 
     g_hash_table_iter_init(&iterator, settler->problems);
     for (struct tracked *tracked; g_hash_table_iter_next(&iterator, NULL, (void **)&tracked);)
         if (tracked->settling->session && tracked->leased_until_us <= g_get_monotonic_time() &&
-            can_do(settler, tracked->settling, abilities) &&
+            may_take(settler, tracked, abilities) &&
             (!chosen || goes_before(tracked->settling, chosen->settling)))
             chosen = tracked;
     if (!chosen || settler->pipeline->stopping)
@@ -185,7 +204,7 @@ bool settler_commit(struct settler *settler, struct turns *turns, GError **error
     struct tracked *tracked = g_hash_table_find(settler->problems, has_session, &turns->session);
     if (!tracked)
         return true;
-    tracked->leased_until_us = 0;
+    tracked->leased_until_us = turns->fault && !turns->transient ? g_get_monotonic_time() + BACK_OFF_US : 0;
     size_t next_look = tracked->settling->session->next_look;
     bool committed = settling_commit(tracked->settling, settler->pipeline, turns, error);
     if (!tracked->settling->session || tracked->settling->session->next_look != next_look) {

@@ -73,6 +73,7 @@ static bool is_current(const struct problem_settling *settling, struct db *db)
                   judging.score.settling == participant->score.settling &&
                   judging.score.value == participant->score.value &&
                   judging.score.session == participant->score.session &&
+                  judging.score.batches.rounds == participant->score.batches.rounds &&
                   submissions_get(db, judging.submission).result == judging.id;
     }
     return current;

@@ -3,7 +3,7 @@
 #include "daemon/store/judgings.h"
 #include "daemon/store/problems.h"
 
-enum { RANKINGS_KEPT = 8, STANDINGS_KEPT = 8 };
+enum { VIEWS_KEPT = 8, STANDINGS_KEPT = 8 };
 
 struct problem_entries {
     int64_t version, revision;
@@ -115,7 +115,7 @@ static struct entry read_entry(struct ranking_cache *cache, const struct problem
     judging.machine_class = row_peek_text(row);
     judging.method = row_integer(row);
     entry.stale = judging_is_stale(&judging, known->revision, known->machine_class);
-    entry.outdated = judging.method != SCORE_METHOD;
+    entry.outdated |= judging.method != SCORE_METHOD;
     return entry;
 }
 
@@ -230,9 +230,11 @@ struct ranking *ranking_cache_ranking(struct ranking_cache *cache, struct db *db
         g_ptr_array_find_with_equal_func(known->rankings, filter, has_filter, &index)
             ? g_ptr_array_steal_index(known->rankings, index)
             : ranking_make(known->entries, filter, g_hash_table_size(cache->contestants));
-    if (known->rankings->len == RANKINGS_KEPT)
-        g_ptr_array_remove_index(known->rankings, 0);
     g_ptr_array_add(known->rankings, ranking);
+    /* Whole rankings are all kept, since every submission's `settled` is looked up in each. */
+    for (guint i = known->rankings->len, views = 0; i-- > 0;)
+        if (!((const struct ranking *)known->rankings->pdata[i])->filter.whole && ++views > VIEWS_KEPT)
+            g_ptr_array_remove_index(known->rankings, i);
     return g_atomic_rc_box_acquire(ranking);
 }
 

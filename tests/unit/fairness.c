@@ -184,13 +184,13 @@ static void an_anchor_that_changes_its_work_gains_little(void **state)
             /* Limit: a change of under 1% passes for the machine's, and moves the newcomers' scores. */
             assert_at_most(effect_of(KIND_NOISY, play), (struct effect){0, 0, 0.0001, 0.004});
             /* Limit: where the cache matters, 10% passes too. A doubled anchor is refused, and newcomers that
-             * have no other get intervals so wide that it nearly always ties with a leader 6% ahead. */
+             * have no other are scored without one, which can put them on its level. */
             bool doubled = works[i][1] == 2, alone = lates[j] == BOTH_LATE;
             struct effect cached = {alone ? 2 : 0, 0, 0.002, 0.012}, union_find = {0, 0, 0.001, 0.001};
             if (doubled)
-                cached = (struct effect){alone ? 18 : 0, 2, 0.002, 0.03};
+                cached = (struct effect){alone ? 8 : 0, 2, 0.002, 0.03};
             if (doubled && alone)
-                union_find = (struct effect){SEEDS, 0, 0.051, 0.001};
+                union_find = (struct effect){8, 0, 0.025, 0.001};
             assert_at_most(effect_of(KIND_CACHED, play), cached);
             assert_at_most(effect_of(KIND_UNION_FIND, play), union_find);
         }

@@ -138,14 +138,6 @@ static void scatter_buys_no_tie_at_the_last_look(void **state)
     assert_false(ties_with_the_anchor(score_among(pair, 2, displaced)));
 }
 
-static void a_rival_whose_anchor_is_refused_is_in_more_doubt(void **state)
-{
-    const struct runner pair[] = {{.step = 0.02}, {1, .anchor = true}};
-    const struct scoring scoring = {METRIC_CYCLES};
-    assert_float_equal(score_among(pair, 1, scoring).batches.drift, 0.0015, 1e-6);
-    assert_float_equal(score_among(pair, 2, scoring).batches.drift, 0.0015 + 0.02, 0.001);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,7 +149,6 @@ int main(void)
         cmocka_unit_test(a_copy_still_ties_when_the_host_slows_both_a_little),
         cmocka_unit_test(away_from_the_standard_an_anchor_may_move_by_twelve_deviations),
         cmocka_unit_test(scatter_buys_no_tie_at_the_last_look),
-        cmocka_unit_test(a_rival_whose_anchor_is_refused_is_in_more_doubt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
