@@ -66,10 +66,12 @@ static int64_t rounds_charged(const struct entry *entry)
     return entry->candidate.settling == SETTLING_OPEN ? entry->candidate.rounds : CHALLENGER_ROUNDS_MAX / 2;
 }
 
+/* However many there are, a later entry never takes the place on its first repeats alone. */
 static bool may_challenge(const struct entry *entry, const struct own_entries *own)
 {
     return own->rounds - rounds_charged(own->ranked) < CHALLENGER_ROUNDS_MAX ||
-           entry->submission == own->latest || entry->submission < own->ranked->submission;
+           entry->submission == own->latest ||
+           (entry->submission < own->ranked->submission && own->ranked->candidate.rounds == 0);
 }
 
 /* A later entry replaces an earlier one only by being shown to be faster. Otherwise the luckiest of many

@@ -217,8 +217,7 @@ static double budgets_for_copies(int copies)
 static void resubmissions_do_not_each_take_a_budget(void **state)
 {
     assert_true(budgets_for_copies(10) <= 5);
-    /* Limit: the time still grows with the copies, though far more slowly than by a budget for each. */
-    assert_true(budgets_for_copies(80) <= 12);
+    assert_true(budgets_for_copies(80) <= 6);
 }
 
 int main(void)
