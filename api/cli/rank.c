@@ -78,9 +78,20 @@ static void print_standings(const json_t *standings)
         estimated |= !g_strcmp0(get_text(json_array_get(problems, i), "cycles_source"), "estimated");
     if (estimated)
         print("The points rest on estimated cycles.\n");
-    print("%s\n", get_bool(standings, "final") ? "The standings are final."
+    print("%s\n", get_bool(standings, "final") ? "The standings are final. Only a decision on a flag (see "
+                                                 "cyclejudge flags) or by an admin can change them."
                                                : "The standings are not final. They will be once the contest "
                                                  "has ended, and every submission is judged and settled.");
+}
+
+/* The CSV has no place for this. */
+static void warn_unless_final(const char *contest)
+{
+    g_autoptr(GString) path = path_new("/v1/contests/", contest, "/standings");
+    path_add_number(path, "limit", 1);
+    json_auto_t *standings = remote_send("GET", path, NULL, NULL);
+    if (standings && !get_bool(standings, "final"))
+        print_to(stderr, "These standings are not final.\n");
 }
 
 int rank_main(struct invocation *invocation)
@@ -119,6 +130,8 @@ int rank_main(struct invocation *invocation)
     g_autoptr(GError) error = NULL;
     json_auto_t *reply = remote_call(
         &(struct call){.path = path->str, .download = csv ? &(int){STDOUT_FILENO} : NULL}, &error);
+    if (csv && !of_problem && !error)
+        warn_unless_final(contest);
     if (csv || !remote_wants_text(invocation, reply))
         return exit_status(error);
     (of_problem ? print_ranking : print_standings)(reply);

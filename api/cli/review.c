@@ -39,7 +39,7 @@ static const char *decisions_help(const char *kind)
     if (g_strcmp0(kind, "failed_again") == 0)
         return "accept keeps the score, with its failed rounds. rerun and void drop its shared rounds, and "
                "start "
-               "its settling anew. Only a rejudge changes the verdict.";
+               "its settling anew. Only disqualifying it takes it out.";
     return "accept keeps the run in the score, rerun makes a new one in its place, and void drops it.";
 }
 

@@ -61,10 +61,11 @@ json_t *get_flag(struct request *request, GError **error)
     json_t *json = render_flag(request, db, &flag);
     json_object_set_new(
         json, "runs",
-        render_runs(request->service->store, db, flag.judging,
-                    &(struct run_filter){runs_test_index(db, flag.run), true,
-                                         flag_is_of_rounds(flag.kind) ? flag.run - TEST_RUNS_MAX / 2 : 0},
-                    &(struct page){TEST_RUNS_MAX}));
+        render_runs(
+            request->service->store, db, flag.judging,
+            &(struct run_filter){runs_test_index(db, flag.run), true,
+                                 flag_is_of_rounds(flag.kind) ? MAX(flag.run - TEST_RUNS_MAX / 2, 0) : 0},
+            &(struct page){TEST_RUNS_MAX}));
     return db_end_with(db, json, error);
 }
 

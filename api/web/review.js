@@ -13,7 +13,7 @@ const DECISIONS_HELP = {
   unsettled:
     "Accept lets the tie stand. Rerun and void start the entry's settling anew, with a new budget for measuring.",
   failed_again:
-    "Accept keeps the score, with its failed rounds. Rerun and void drop its shared rounds, and start its settling anew. Only a rejudge changes the verdict.",
+    "Accept keeps the score, with its failed rounds. Rerun and void drop its shared rounds, and start its settling anew. Only disqualifying it takes it out.",
 };
 
 /** @param {Place} place @param {string} path @param {boolean} all @param {HTMLInputElement} note @returns {HTMLElement[]} */

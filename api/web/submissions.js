@@ -371,9 +371,16 @@ function describeComparison({ faster, ratio, low, high, settled }, [a, b]) {
     (figure) => figure.toFixed(3),
   );
   const [fast, slow] = faster === "a" ? [a, b] : [b, a];
-  const finding = faster
-    ? `Submission ${fast} is ${value} times as fast as submission ${slow}`
+  const shown = low > 1 || high < 1;
+  let finding = shown
+    ? `Submissions ${a} and ${b} share a rank, because the entries between them cannot be told from either`
     : `Submission ${a} cannot be told from submission ${b}`;
+  if (faster) {
+    finding = shown
+      ? `Submission ${fast} is ${value} times as fast as submission ${slow}`
+      : `Submission ${fast} ranks ahead of submission ${slow}, which belongs to a slower tie, ` +
+        "though the two alone cannot be told apart";
+  }
   const caveat = settled ? "" : " They are still settling, so this may change.";
   return `${finding} (ratio from ${from} to ${to}, with 95% confidence).${caveat}`;
 }

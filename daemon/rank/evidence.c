@@ -229,12 +229,12 @@ char *flag_describe(enum flag_kind kind, const struct flag *flag)
     case FLAG_KERNEL_HEAVY:
         return g_strdup_printf(
             "The program spent %.0f%% of its time in the kernel; more than %.0f%% is unusual. Counted "
-            "user-space cycles leave that work out.",
+            "user-space cycles leave that work out, and estimated ones include it.",
             100 * observed, 100 * expected);
     case FLAG_FAILED_AGAIN:
-        return g_strdup("The program passed this test at first, and failed it when it was measured again. "
-                        "Each such round "
-                        "counts as twice its score. Rejudge it if the verdict should change.");
+        return g_strdup(
+            "The program passed this test at first, and failed it when it was measured again. Each such "
+            "round counts as twice its score. An admin can disqualify it if it should not rank.");
     case FLAG_UNSETTLED:
         return g_strdup_printf("The entry is %.1f%% behind the leader of its tie, where a settled tie spans "
                                "at most %.0f%%, and it "

@@ -5,8 +5,7 @@ enum { NEIGHBOURS = 8 };
 /* Once a contestant's other entries have had this many rounds, only the latest is still measured. One that
  * has spent its budget counts as half of them. */
 enum { CHALLENGER_ROUNDS_MAX = 1024 };
-/* A member of a group stands in for an erratic leader if its interval is at most this share of the leader's.
- */
+/* An entry is erratic beside one whose interval is less than this share of its own. */
 #define STEADY_SHARE 0.5
 /* In a contest, an entry's points are measured until they are known to within this much. */
 #define POINTS_TOLERANCE 0.025
@@ -144,18 +143,22 @@ static bool ties_with(const struct builder *builder, guint index, guint earlier)
     return !is_shown_slower(&entry->estimate, &other->estimate);
 }
 
+static bool is_erratic(const struct entry *entry, const struct entry *other)
+{
+    return entry->estimate.batches && other->estimate.above < STEADY_SHARE * entry->estimate.above;
+}
+
 static bool joins_group(const struct builder *builder, guint index, bool within_span)
 {
-    /* Otherwise an erratic leader would join entries that are shown to differ. */
-    const struct estimate *leader = &entry_at(builder, builder->leader)->estimate;
-    if (leader->batches && entry_at(builder, index)->estimate.batches &&
-        entry_at(builder, builder->steadiest)->estimate.above < STEADY_SHARE * leader->above &&
-        !ties_with(builder, index, builder->steadiest))
+    /* An erratic member, be it the leader, must not join entries that are shown to differ. */
+    if (is_erratic(entry_at(builder, builder->leader), entry_at(builder, builder->steadiest)) &&
+        entry_at(builder, index)->estimate.batches && !ties_with(builder, index, builder->steadiest))
         return false;
     if (ties_with(builder, index, builder->leader))
         return true;
     for (guint earlier = index - 1; earlier > builder->leader && index - earlier <= NEIGHBOURS; earlier--)
-        if (ties_with(builder, index, earlier))
+        if (!is_erratic(entry_at(builder, earlier), entry_at(builder, builder->leader)) &&
+            ties_with(builder, index, earlier))
             return within_span;
     return false;
 }
@@ -191,7 +194,8 @@ static void place(struct builder *builder, const struct entry *entry, const stru
         entry->estimate.above < entry_at(builder, builder->steadiest)->estimate.above)
         builder->steadiest = index;
     placing_at(ranking, index)->rank = builder->leader + 1;
-    placing_at(ranking, index)->wide_tie = builder->leader != index && !within_span;
+    placing_at(ranking, index)->wide_tie =
+        builder->leader != index && !within_span && !ranking->filter.all && !ranking->filter.language;
 
     if (challenger)
         add_doubt(builder, index, challenger);

@@ -56,7 +56,8 @@ struct placing {
     int64_t rank;       /* one more than the number of entries in better groups */
     int64_t challenger; /* another judging of the contestant that is to be measured against this one, or -1 */
     bool in_doubt;      /* it is to be measured again */
-    bool wide_tie;      /* it is more than TIE_SPAN_MAX behind the leader of its group */
+    bool wide_tie;      /* it is more than TIE_SPAN_MAX behind the leader of its group, in a ranking that is
+                           settled */
 };
 
 /* Two judgings that are to be measured side by side. The two are the same where one is in doubt by itself. */

@@ -56,6 +56,8 @@ static void begin_session(struct problem_settling *settling, const struct pipeli
         g_ptr_array_add(settling->programs, problem_complete_program(problem, program));
     }
     session_begin(session, pipeline->config->settle_s * NS_PER_S);
+    log_event("settling_began", "{ss si sI}", "problem", settling->problem, "entries", (int)cohort->count,
+              "budget_s", (json_int_t)(session->budget_ns / NS_PER_S));
 }
 
 /* Whether the session may go on: every participant is still the result that it knows, and no contest has
@@ -317,6 +319,9 @@ bool settling_commit(struct problem_settling *settling, struct pipeline *pipelin
     if (event == SESSION_LOOKED || event == SESSION_SPENT)
         store_scores(settling, db, event == SESSION_SPENT);
     bool committed = db_end(db, error);
+    if (committed && (event == SESSION_LOOKED || event == SESSION_SPENT))
+        log_event("settling_scored", "{ss si sI}", "problem", settling->problem, "rounds",
+                  (int)session->rounds, "spent_s", (json_int_t)(session->spent_ns / NS_PER_S));
     pipeline->runs += committed ? stored : 0;
     if (!committed || event == SESSION_INVALID || event == SESSION_SPENT)
         drop_session(settling);

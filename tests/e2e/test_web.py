@@ -172,7 +172,7 @@ def test_a_grader_is_told_of_a_failure_in_shared_rounds(start, page):
         db.execute("""UPDATE judgings SET flags = '["failed_again"]'""")
     daemon.start()
     page.sign_in(daemon, "#/review")
-    page.shows("failed it when it was measured again", "Only a rejudge changes the verdict")
+    page.shows("failed it when it was measured again", "Only disqualifying it takes it out")
     page.click(f"Submission {submission['id']}")
     page.shows("Shared rounds of small", "298 runs of this test are shown")
     page.click("Later rounds")
