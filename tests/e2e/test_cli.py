@@ -111,7 +111,7 @@ def test_compare(daemon):
     for pair, status, message in (
         ((fast, wrong), 1, "has no score"),
         ((fast, 10**9), 1, "no submission"),
-        ((fast, "x"), 1, "b"),
+        ((fast, "x"), 2, "ids of two submissions"),
         ((fast,), 2, "ID ID"),
     ):
         result = daemon.cli("compare", *pair)
