@@ -18,6 +18,7 @@ DAEMON_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lnats -lm -pthread
 
 objects = $(patsubst %.c,$(BUILD)/$(2)/%.o,$(1))
 BOX_SOURCES := $(wildcard counters/*.c) $(filter-out sandbox/client.c sandbox/ubsan.c,$(wildcard sandbox/*.c))
+BOX_OBJECTS := $(call objects,$(BOX_SOURCES) $(if $(BOX_SANITIZE),sandbox/ubsan.c),box)
 CORE_SOURCES := $(wildcard counters/*.c daemon/*/*.c) sandbox/client.c sandbox/protocol.c
 API_SOURCES := $(filter-out api/cli/main.c,$(wildcard api/*/*.c))
 LIBRARY := $(BUILD)/libcyclejudge.a
@@ -43,7 +44,7 @@ $(BUILD)/cyclejudge: $(BUILD)/obj/api/cli/main.o $(LIBRARY)
 	$(CC) $(SANITIZE) $(LINKING) -o $@ $^ $(DAEMON_LIBS)
 
 # Static, because every box is a fork of it and pays for each of its mappings.
-$(BUILD)/cyclejudge-box: $(call objects,$(BOX_SOURCES) $(if $(BOX_SANITIZE),sandbox/ubsan.c),box)
+$(BUILD)/cyclejudge-box: $(BOX_OBJECTS)
 	$(CC) $(BOX_SANITIZE) $(LINKING) -static -o $@ $^ -lseccomp -lm
 
 # Files that are compiled into the program.
@@ -52,7 +53,7 @@ $(BUILD)/obj/daemon/store/database.o: $(wildcard schema/*.sql)
 $(BUILD)/obj/daemon/judge/build.o: daemon/judge/JarBuilder.java
 $(BUILD)/obj/api/web/assets.o: schema/openapi.yaml $(wildcard api/web/*.js api/web/*.css api/web/*.html api/web/*.svg)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/box/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/box/*/*.d $(BUILD)/box/*/*/*.d)
 
 clean: ## Remove what was built
 	rm -rf $(BUILD)

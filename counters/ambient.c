@@ -12,13 +12,10 @@
 
 #define STAT_TICK_NS (10 * NS_PER_MS)
 
-struct ambient_source ambient_open(int sys, int cpu, bool watch_siblings)
+struct ambient_source ambient_open(int sys, int cpu)
 {
-    struct ambient_source source = {0};
-    if (watch_siblings) {
-        source.siblings = cores_threads(sys, cpu);
-        CPU_CLR(cpu, &source.siblings);
-    }
+    struct ambient_source source = {cores_threads(sys, cpu)};
+    CPU_CLR(cpu, &source.siblings);
     char path[96];
     snprintf(path, sizeof path, "devices/system/cpu/cpu%d/thermal_throttle/core_throttle_count", cpu);
     source.throttle_count = openat(sys, path, O_RDONLY | O_CLOEXEC);
@@ -52,7 +49,7 @@ static int64_t idle_ns(const cpu_set_t *cpus, const char *proc_stat)
 struct ambient ambient_read(const struct ambient_source *source, const char *proc_stat)
 {
     struct ambient now = {clock_ns(CLOCK_MONOTONIC), -1, -1};
-    if (CPU_COUNT(&source->siblings))
+    if (proc_stat && CPU_COUNT(&source->siblings))
         now.sibling_idle_ns = idle_ns(&source->siblings, proc_stat);
     char text[32];
     uint64_t count = 0;

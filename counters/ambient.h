@@ -15,8 +15,9 @@ struct ambient {
     int64_t at_ns, sibling_idle_ns, throttle_events;
 };
 
-struct ambient_source ambient_open(int sys, int cpu, bool watch_siblings);
+struct ambient_source ambient_open(int sys, int cpu);
 void ambient_close(struct ambient_source *source);
+/* Without `proc_stat`, the siblings are not looked at. */
 struct ambient ambient_read(const struct ambient_source *source, const char *proc_stat);
 
 /* Returns the share of the time between two readings in which a sibling was busy. The kernel reports idle

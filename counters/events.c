@@ -37,20 +37,7 @@ const char *event_name(enum event event)
     return events[event].name;
 }
 
-const char *event_proof_text(enum event_proof proof)
-{
-    static const char *const texts[] = {
-        [EVENT_PROVED] = "proved at start-up",
-        [EVENT_NO_PMU] = "no performance monitoring unit is in use, as on most virtual machines",
-        [EVENT_UNSUPPORTED] = "this processor has no such event",
-        [EVENT_DENIED] = "the kernel denies perf_event_open: run with CAP_SYS_ADMIN",
-        [EVENT_COUNTS_NOTHING] = "the event opens but counted nothing during known work",
-        [EVENT_NO_ROOM] = "no counter is free for it: set kernel.nmi_watchdog=0 and stop other profilers",
-    };
-    return texts[proof];
-}
-
-static struct perf_event_attr describe(const struct event_plan *plan, enum event event)
+static struct perf_event_attr describe(const struct event_codes *codes, enum event event)
 {
     struct perf_event_attr attr = {
         .size = sizeof attr,
@@ -62,21 +49,21 @@ static struct perf_event_attr describe(const struct event_plan *plan, enum event
         .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
     };
     if (attr.type == PERF_TYPE_HARDWARE)
-        attr.config |= (uint64_t)plan->pmu_type << 32;
+        attr.config |= (uint64_t)codes->pmu_type << 32;
     if (attr.type == PERF_TYPE_RAW) {
-        attr.config = event == EVENT_ONE_THREAD_ACTIVE ? plan->smt.one_thread_active : plan->smt.companion;
-        attr.type = plan->pmu_type ? plan->pmu_type : PERF_TYPE_RAW;
+        attr.config = event == EVENT_ONE_THREAD_ACTIVE ? codes->smt.one_thread_active : codes->smt.companion;
+        attr.type = codes->pmu_type ? codes->pmu_type : PERF_TYPE_RAW;
     }
     return attr;
 }
 
-int events_open(const struct event_plan *plan, uint32_t set, pid_t pid, struct event_group *ret_group)
+int events_open(const struct event_codes *codes, uint32_t set, pid_t pid, struct event_group *ret_group)
 {
     struct event_group group = {.set = set};
     for (enum event event = 0; event < EVENT_COUNT; event++) {
         if (!(set & EVENT_BIT(event)))
             continue;
-        struct perf_event_attr attr = describe(plan, event);
+        struct perf_event_attr attr = describe(codes, event);
         int leader = group.count ? group.fds[0] : -1;
         attr.inherit = pid != 0;
         attr.disabled = leader < 0;

@@ -3,6 +3,7 @@
 #include "counters/sysfile.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ static const unsigned char ref_xclk_models[] = {
 static const unsigned char distributed_models[] = {
     0x8f, 0xcf, 0xad, 0xae,       /* Sapphire, Emerald and Granite Rapids */
     0x97, 0x9a, 0xb7, 0xba, 0xbf, /* Alder Lake, Raptor Lake */
-    0xaa, 0xac,                   /* Meteor Lake */
+    0xaa, 0xac, 0xb5,             /* Meteor Lake, and the Arrow Lake that has its cores */
 };
 
 static void read_line(struct cpu_model *model, const char *key, const char *value)
@@ -44,9 +45,61 @@ static void read_line(struct cpu_model *model, const char *key, const char *valu
         model->virtual_machine = sysfile_has_word(value, "hypervisor");
 }
 
-int model_read(const char *path, int cpu, struct cpu_model *ret_model)
+/* Arm processors have no name, and no flag for a hypervisor. */
+static bool is_arm(const char *vendor)
 {
-    FILE *file = fopen(path, "re");
+    return strncmp(vendor, "0x", 2) == 0;
+}
+
+static void name_arm(struct cpu_model *model)
+{
+    static const struct {
+        unsigned part;
+        const char *name;
+    } parts[] = {{0xd07, "Cortex-A57"},  {0xd08, "Cortex-A72"},  {0xd0b, "Cortex-A76"},
+                 {0xd0c, "Neoverse N1"}, {0xd40, "Neoverse V1"}, {0xd49, "Neoverse N2"},
+                 {0xd4f, "Neoverse V2"}};
+    snprintf(model->name, sizeof model->name, "Arm implementer %s, part 0x%x", model->vendor, model->model);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (!strcmp(model->vendor, "0x41") && parts[i].part == model->model)
+            snprintf(model->name, sizeof model->name, "Arm %s", parts[i].name);
+}
+
+static bool file_contains(int root, const char *path, const char *part)
+{
+    char text[256];
+    return sysfile_read(root, path, text, sizeof text) == 0 && strstr(text, part);
+}
+
+static bool firmware_is_virtual(int root)
+{
+    static const char *const signs[][2] = {
+        {"sys/hypervisor/type", "xen"},
+        {"sys/firmware/devicetree/base/compatible", "dummy-virt"},
+        {"sys/firmware/devicetree/base/hypervisor/compatible", ""},
+        {"sys/class/dmi/id/sys_vendor", "QEMU"},
+        {"sys/class/dmi/id/sys_vendor", "Amazon EC2"},
+        {"sys/class/dmi/id/product_name", "Google Compute Engine"},
+        {"sys/class/dmi/id/product_name", "Virtual"},
+        {"sys/class/dmi/id/product_name", "VMware"},
+        {"sys/class/dmi/id/product_name", "OpenStack"},
+    };
+    if (file_contains(root, "sys/class/dmi/id/product_name", ".metal"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (file_contains(root, signs[i][0], signs[i][1]))
+            return true;
+    /* SMBIOS says so in bit 4 of the BIOS entry's second extension byte. Byte 1 is the entry's length. */
+    unsigned char bios[0x14];
+    auto_close int fd = openat(root, "sys/firmware/dmi/entries/0-0/raw", O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && pread(fd, bios, sizeof bios, 0) == sizeof bios && bios[1] >= sizeof bios &&
+           bios[0x13] & 0x10;
+}
+
+int model_read(int root, int cpu, struct cpu_model *ret_model)
+{
+    int fd = openat(root, "proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
     if (!file)
         return -errno;
     struct cpu_model model = {0};
@@ -65,8 +118,28 @@ int model_read(const char *path, int cpu, struct cpu_model *ret_model)
             read_line(&model, line, value);
     }
     fclose(file);
+    if (is_arm(model.vendor)) {
+        name_arm(&model);
+        model.virtual_machine = firmware_is_virtual(root);
+    }
     *ret_model = model;
     return 0;
+}
+
+const char *model_cache_level(const char *text)
+{
+    static const char *const levels[][2] = {
+        {"GenuineIntel", "LLC"}, {"AuthenticAMD", "L2"}, {"HygonGenuine", "L2"}, {"0x", "L1D"}};
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        if (strncmp(text, levels[i][0], strlen(levels[i][0])) == 0)
+            return levels[i][1];
+    return NULL;
+}
+
+struct smt_events smt_events_of(enum smt_formula formula)
+{
+    return (struct smt_events){formula, ONE_THREAD_ACTIVE,
+                               formula == SMT_DISTRIBUTED ? REF_DISTRIBUTED : REF_XCLK};
 }
 
 struct smt_events model_smt_events(const struct cpu_model *model, bool efficiency_core)
@@ -74,9 +147,9 @@ struct smt_events model_smt_events(const struct cpu_model *model, bool efficienc
     if (strcmp(model->vendor, "GenuineIntel") != 0 || model->family != 6 || efficiency_core)
         return (struct smt_events){SMT_NONE};
     if (memchr(ref_xclk_models, (int)model->model, sizeof ref_xclk_models))
-        return (struct smt_events){SMT_REF_XCLK, ONE_THREAD_ACTIVE, REF_XCLK};
+        return smt_events_of(SMT_REF_XCLK);
     if (memchr(distributed_models, (int)model->model, sizeof distributed_models))
-        return (struct smt_events){SMT_DISTRIBUTED, ONE_THREAD_ACTIVE, REF_DISTRIBUTED};
+        return smt_events_of(SMT_DISTRIBUTED);
     return (struct smt_events){SMT_NONE};
 }
 

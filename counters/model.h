@@ -24,9 +24,15 @@ struct smt_events {
     uint64_t one_thread_active, companion; /* raw event codes */
 };
 
-/* Describes `cpu` from the text of /proc/cpuinfo at `path`. */
-int model_read(const char *path, int cpu, struct cpu_model *ret_model);
+/* Describes `cpu` from proc/cpuinfo and sys beneath the folder `root`. */
+int model_read(int root, int cpu, struct cpu_model *ret_model);
 
+/* The cache whose misses and references the kernel's generic events count: "LLC", "L2" or "L1D". `text`
+ * begins with a vendor. NULL for an unknown one. */
+const char *model_cache_level(const char *text);
+
+/* The usual event codes of a formula. */
+struct smt_events smt_events_of(enum smt_formula formula);
 /* The formula is SMT_NONE where the processor has no such event. */
 struct smt_events model_smt_events(const struct cpu_model *model, bool efficiency_core);
 

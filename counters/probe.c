@@ -139,3 +139,20 @@ struct probe_sample probe_calibrate(void)
     }
     return probe_mean(&totals);
 }
+
+void probe_miss_caches(int loads)
+{
+    for (int i = 0; i < loads; i += LOADS)
+        memory_ns();
+}
+
+void probe_chain(int64_t steps)
+{
+    for (int64_t i = 0; i < steps; i += 16L * CHAIN_ROUNDS)
+        chain();
+}
+
+int probe_step_cycles(void)
+{
+    return CHAIN_STEP_CYCLES;
+}

@@ -27,3 +27,10 @@ struct probe_sample probe_mean(const struct probe_totals *totals);
 void probe_warm_up(int64_t duration_ns);
 /* Keeps the core busy for 10 ms, and returns the mean of samples spread over that time. */
 struct probe_sample probe_calibrate(void);
+
+/* Known work for testing the counters. This makes about that many loads that miss every cache. */
+void probe_miss_caches(int loads);
+/* This executes a chain of about that many dependent instructions, and an eighth as many others. Each of the
+ * former takes probe_step_cycles(). */
+void probe_chain(int64_t steps);
+int probe_step_cycles(void);

@@ -1,47 +1,199 @@
-/* Tests at start-up which events really work. An unknown event can open and count nothing, and a group can
- * open and never be scheduled on the PMU. So each event counts a small workload, in a group with the events
- * that it will be used with. */
+#include "counters/prove.h"
+
 #include "counters/clock.h"
-#include "counters/events.h"
+#include "counters/probe.h"
+#include "counters/sysfile.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
-enum { WORK_BYTES = 4 << 20, WORK_STEPS = 200000 };
+enum { WORK_STEPS = 200000, WORK_MISSES = 3200, WORK_CALLS = 20, TRIALS_MAX = 256 };
+#define SLOWEST_GHZ 0.1
+#define FASTEST_GHZ 10
+/* Reference cycles must account for this share of the work's time. */
+#define REFERENCE_SHARE 0.6
 
-/* Causes page faults, branch misses and cache misses, so that the events have something to count. */
-static void test_workload(void)
+#define CYCLES EVENT_BIT(EVENT_CYCLES)
+#define HYPERTHREAD_EVENTS (EVENT_BIT(EVENT_ONE_THREAD_ACTIVE) | EVENT_BIT(EVENT_SMT_COMPANION))
+
+/* What the work causes on any processor, with a wide margin. A busy sibling stops one_thread_active, so zero
+ * is a valid reading of that. */
+static const int64_t least_counts[EVENT_COUNT] = {
+    [EVENT_CYCLES] = WORK_STEPS,
+    [EVENT_INSTRUCTIONS] = 3L * WORK_STEPS,
+    [EVENT_KERNEL_CYCLES] = 10L * WORK_CALLS,
+    [EVENT_REF_CYCLES] = WORK_STEPS / 4,
+    [EVENT_SMT_COMPANION] = 100,
+    [EVENT_CACHE_MISSES] = WORK_MISSES / 8,
+    [EVENT_CACHE_REFERENCES] = WORK_MISSES / 8,
+    [EVENT_BRANCH_MISSES] = WORK_STEPS / 40,
+    [EVENT_BRANCHES] = WORK_STEPS / 2,
+    [EVENT_TASK_CLOCK] = 1,
+};
+
+/* Events that are of use only together, the most wanted first. */
+static const uint32_t wishes[] = {
+    EVENT_BIT(EVENT_CACHE_MISSES),
+    HYPERTHREAD_EVENTS,
+    EVENT_BIT(EVENT_CACHE_MISSES) | EVENT_BIT(EVENT_CACHE_REFERENCES),
+    EVENT_BIT(EVENT_INSTRUCTIONS),
+    EVENT_BIT(EVENT_KERNEL_CYCLES),
+    EVENT_BIT(EVENT_REF_CYCLES),
+    EVENT_BIT(EVENT_BRANCH_MISSES) | EVENT_BIT(EVENT_BRANCHES),
+    EVENT_BIT(EVENT_BRANCH_MISSES),
+};
+
+const char *event_proof_text(enum event_proof proof)
 {
-    volatile char *memory =
-        mmap(NULL, WORK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return;
+    static const char *const texts[] = {
+        [EVENT_PROVED] = "proved on known work",
+        [EVENT_NO_PMU] = "no performance monitoring unit is in use, as on most virtual machines",
+        [EVENT_UNSUPPORTED] = "this processor has no such event",
+        [EVENT_DENIED] = "the kernel denies perf_event_open: run with CAP_SYS_ADMIN",
+        [EVENT_MISCOUNTS] = "the event opens, but its count of known work is wrong",
+        [EVENT_NO_ROOM] = "no counter is free for it: set kernel.nmi_watchdog=0 and stop other profilers",
+    };
+    return texts[proof];
+}
+
+uint32_t event_need_set(enum event_need need)
+{
+    return CYCLES | (need == NEED_INSTRUCTIONS    ? EVENT_BIT(EVENT_INSTRUCTIONS)
+                     : need == NEED_KERNEL_CYCLES ? EVENT_BIT(EVENT_KERNEL_CYCLES)
+                                                  : 0);
+}
+
+/* Returns the time that its part in user space took. */
+static int64_t do_known_work(void)
+{
+    static volatile uint64_t taken;
+    for (int i = 0; i < WORK_CALLS; i++)
+        getppid();
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t state = 1;
     for (int step = 0; step < WORK_STEPS; step++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         if (state >> 63)
-            memory[(state >> 32) % WORK_BYTES]++;
+            taken++;
     }
-    munmap((void *)memory, WORK_BYTES);
+    probe_miss_caches(WORK_MISSES);
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }
 
-static enum event_proof try_event(const struct event_plan *plan, uint32_t other_events, enum event event)
+struct trial {
+    uint32_t set;
+    enum event_proof proof;
+    bool opened, ran_alone;
+    double ghz;
+    int64_t cycles;
+};
+
+static struct trial try_once(const struct event_plan *plan, uint32_t set)
 {
     struct event_group group;
-    int r = events_open(plan, EVENT_BIT(event), 0, &group);
+    int r = events_open(&plan->codes, set, 0, &group);
     if (r < 0)
-        return r == -EACCES || r == -EPERM ? EVENT_DENIED : EVENT_UNSUPPORTED;
-    events_close(&group);
-    if (events_open(plan, other_events | EVENT_BIT(event), 0, &group) < 0)
-        return EVENT_NO_ROOM;
-    int64_t counts[EVENT_COUNT];
-    test_workload();
+        return (struct trial){set,
+                              r == -EACCES || r == -EPERM ? EVENT_DENIED
+                              : r == -EBUSY               ? EVENT_NO_ROOM
+                                                          : EVENT_UNSUPPORTED,
+                              .opened = r == -EBUSY};
+    int64_t counts[EVENT_COUNT] = {0};
+    double work_ns = (double)do_known_work();
     r = events_read(&group, counts);
     events_close(&group);
     if (r < 0)
-        return EVENT_NO_ROOM;
-    bool may_be_zero = event == EVENT_CONTEXT_SWITCHES || event == EVENT_MIGRATIONS;
-    return counts[event] > 0 || may_be_zero ? EVENT_PROVED : EVENT_COUNTS_NOTHING;
+        return (struct trial){set, EVENT_NO_ROOM, .opened = true};
+    double ghz = (double)counts[EVENT_CYCLES] / work_ns;
+    bool right = !(set & CYCLES) || (ghz >= SLOWEST_GHZ && ghz <= FASTEST_GHZ);
+    for (enum event event = 0; event < EVENT_COUNT; event++)
+        right &= !(set & EVENT_BIT(event)) || counts[event] >= least_counts[event];
+    if (set & EVENT_BIT(EVENT_REF_CYCLES))
+        right &= (double)counts[EVENT_REF_CYCLES] >= REFERENCE_SHARE * plan->reference_ghz * work_ns;
+    return (struct trial){set,  right ? EVENT_PROVED : EVENT_MISCOUNTS,
+                          true, counts[EVENT_ONE_THREAD_ACTIVE] > 0,
+                          ghz,  counts[EVENT_CYCLES]};
+}
+
+/* An interrupt or a stalled hypervisor can spoil one attempt. */
+static struct trial try_group(const struct event_plan *plan, uint32_t set)
+{
+    struct trial trial = try_once(plan, set);
+    return trial.proof == EVENT_MISCOUNTS ? try_once(plan, set) : trial;
+}
+
+bool events_check(const struct event_plan *plan, uint32_t set, int64_t least_cycles)
+{
+    struct trial trial = try_group(plan, set);
+    return trial.proof == EVENT_PROVED && trial.cycles >= least_cycles;
+}
+
+struct planner {
+    struct event_plan plan;
+    uint32_t usable; /* the events that count by themselves */
+    bool sibling_was_idle;
+    size_t trial_count;
+    struct trial trials[TRIALS_MAX];
+};
+
+static bool fits(struct planner *planner, uint32_t set)
+{
+    if (set & ~planner->usable)
+        return false;
+    for (size_t i = 0; i < planner->trial_count; i++)
+        if (planner->trials[i].set == set)
+            return planner->trials[i].proof == EVENT_PROVED;
+    struct trial trial = try_group(&planner->plan, set);
+    /* It counted by itself a moment ago, so it has been given a counter that does not work. */
+    if (trial.proof == EVENT_PROVED && set & HYPERTHREAD_EVENTS && planner->sibling_was_idle &&
+        !trial.ran_alone && try_group(&planner->plan, HYPERTHREAD_EVENTS).ran_alone)
+        trial.proof = EVENT_MISCOUNTS;
+    if (trial.proof != EVENT_PROVED && trial.opened && !planner->plan.crowded_out)
+        planner->plan.crowded_out = set;
+    if (trial.proof == EVENT_PROVED &&
+        (!planner->plan.work_cycles || trial.cycles < planner->plan.work_cycles)) {
+        planner->plan.work_cycles = trial.cycles;
+        planner->plan.ghz = trial.ghz;
+    }
+    if (planner->trial_count < TRIALS_MAX)
+        planner->trials[planner->trial_count++] = trial;
+    return trial.proof == EVENT_PROVED;
+}
+
+static bool is_counted(const struct rotation *rotation, uint32_t wish)
+{
+    for (unsigned i = 0; i < rotation->count; i++)
+        if ((rotation->groups[i] & wish) == wish)
+            return true;
+    return false;
+}
+
+/* Adds what no group has yet, and then whatever else has room. */
+static uint32_t fill_group(struct planner *planner, const struct rotation *rotation, uint32_t group)
+{
+    for (int counted = false; counted <= true; counted++)
+        for (size_t i = 0; i < COUNT_OF(wishes); i++)
+            if (is_counted(rotation, wishes[i]) == counted && fits(planner, group | wishes[i]))
+                group |= wishes[i];
+    return group;
+}
+
+static struct rotation plan_rotation(struct planner *planner, uint32_t needed)
+{
+    struct rotation rotation = {0};
+    if (!fits(planner, needed))
+        return rotation;
+    rotation.groups[0] = fill_group(planner, &rotation, needed);
+    rotation.count = 1;
+    for (size_t i = 0; i < COUNT_OF(wishes) && rotation.count < ROTATION_MAX; i++) {
+        uint32_t group = needed | wishes[i];
+        if (is_counted(&rotation, wishes[i]) || !fits(planner, group))
+            continue;
+        /* Runs are chosen by the hyperthread events, so as many groups as possible have them. */
+        group |= fits(planner, group | HYPERTHREAD_EVENTS) ? HYPERTHREAD_EVENTS : 0;
+        group = fill_group(planner, &rotation, group);
+        rotation.groups[rotation.count++] = group;
+    }
+    return rotation;
 }
 
 /* Reference cycles tick at the rate of the time-stamp counter. */
@@ -50,7 +202,7 @@ static double reference_ghz(void)
 #ifdef __x86_64__
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC_RAW);
     uint64_t start_ticks = __builtin_ia32_rdtsc();
-    nanosleep(&(struct timespec){.tv_nsec = 5 * NS_PER_MS}, NULL);
+    probe_warm_up(5 * NS_PER_MS);
     int64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC_RAW) - start_ns;
     return (double)(__builtin_ia32_rdtsc() - start_ticks) / (double)elapsed_ns;
 #else
@@ -58,53 +210,39 @@ static double reference_ghz(void)
 #endif
 }
 
-static uint32_t prove_constant_events(struct event_plan *plan)
+static void try_each_alone(struct planner *planner)
 {
-    uint32_t set = EVENT_BIT(EVENT_CYCLES);
-    for (enum event event = EVENT_INSTRUCTIONS; event < EVENT_CACHE_MISSES; event++) {
-        bool unknown = event >= EVENT_ONE_THREAD_ACTIVE && plan->smt.formula == SMT_NONE;
-        plan->proof[event] = unknown ? EVENT_UNSUPPORTED : try_event(plan, set, event);
-        if (plan->proof[event] == EVENT_PROVED)
-            set |= EVENT_BIT(event);
-    }
-    /* Neither hyperthread event is of use without the other. */
-    enum event_proof *alone = &plan->proof[EVENT_ONE_THREAD_ACTIVE],
-                     *both = &plan->proof[EVENT_SMT_COMPANION];
-    if (*alone != EVENT_PROVED || *both != EVENT_PROVED) {
-        *alone = *both = *alone != EVENT_PROVED ? *alone : *both;
-        set &= ~(EVENT_BIT(EVENT_ONE_THREAD_ACTIVE) | EVENT_BIT(EVENT_SMT_COMPANION));
-    }
-    return set;
-}
-
-static void prove_rotated_events(struct event_plan *plan, uint32_t constant)
-{
-    plan->rotations[0] = constant;
-    plan->rotation_count = 1;
-    for (enum event event = EVENT_CACHE_MISSES; event < EVENT_TASK_CLOCK; event++) {
-        uint32_t *last = &plan->rotations[plan->rotation_count - 1];
-        plan->proof[event] = try_event(plan, *last, event);
-        if (plan->proof[event] == EVENT_PROVED) {
-            *last |= EVENT_BIT(event);
-        } else if (plan->proof[event] == EVENT_NO_ROOM && *last != constant) {
-            plan->proof[event] = try_event(plan, constant, event);
-            if (plan->proof[event] == EVENT_PROVED)
-                plan->rotations[plan->rotation_count++] = constant | EVENT_BIT(event);
-        }
+    struct event_plan *plan = &planner->plan;
+    for (enum event event = 0; event < EVENT_TASK_CLOCK; event++) {
+        uint32_t set = EVENT_BIT(event) & HYPERTHREAD_EVENTS ? HYPERTHREAD_EVENTS : EVENT_BIT(event);
+        struct trial trial = set == HYPERTHREAD_EVENTS && plan->codes.smt.formula == SMT_NONE
+                                 ? (struct trial){set, EVENT_UNSUPPORTED}
+                                 : try_group(plan, set);
+        plan->proof[event] = trial.proof;
+        planner->usable |= trial.proof == EVENT_PROVED ? EVENT_BIT(event) : 0;
+        planner->sibling_was_idle |= trial.ran_alone;
     }
 }
 
-void events_prove(struct event_plan *plan, bool use_pmu)
+struct event_plan events_plan(const struct event_codes *codes, bool use_pmu)
 {
-    for (enum event event = EVENT_TASK_CLOCK; event < EVENT_COUNT; event++)
-        plan->proof[event] = try_event(plan, EVENT_BIT(EVENT_TASK_CLOCK), event);
-
-    enum event_proof cycles = use_pmu ? try_event(plan, 0, EVENT_CYCLES) : EVENT_NO_PMU;
+    struct planner planner = {.plan.codes = *codes};
+    struct event_plan *plan = &planner.plan;
+    enum event_proof software = try_group(plan, EVENTS_SOFTWARE).proof,
+                     cycles = use_pmu ? try_group(plan, CYCLES).proof : EVENT_NO_PMU;
+    for (enum event event = 0; event < EVENT_COUNT; event++)
+        plan->proof[event] = event >= EVENT_TASK_CLOCK     ? software
+                             : cycles == EVENT_UNSUPPORTED ? EVENT_NO_PMU
+                                                           : cycles;
+    if (!events_exist(plan, EVENT_CYCLES))
+        return *plan;
+    plan->reference_ghz = reference_ghz();
+    try_each_alone(&planner);
+    for (enum event_need need = 0; need < NEED_COUNT; need++)
+        plan->rotations[need] = plan_rotation(&planner, event_need_set(need));
     for (enum event event = 0; event < EVENT_TASK_CLOCK; event++)
-        plan->proof[event] = cycles == EVENT_UNSUPPORTED ? EVENT_NO_PMU : cycles;
-    if (cycles != EVENT_PROVED)
-        return;
-    prove_rotated_events(plan, prove_constant_events(plan));
-    if (plan->proof[EVENT_REF_CYCLES] == EVENT_PROVED)
-        plan->reference_ghz = reference_ghz();
+        if (plan->proof[event] == EVENT_PROVED &&
+            !is_counted(&plan->rotations[NEED_ONLY_CYCLES], EVENT_BIT(event)))
+            plan->proof[event] = EVENT_NO_ROOM;
+    return *plan;
 }

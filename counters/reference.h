@@ -1,16 +1,21 @@
-/* The reference workload, by which machines are compared: a fixed amount of work, lasting some tens of
- * milliseconds, that stays within a core's own caches. */
+/* Fixed work that is built into cyclejudge-box. Given one of these options, it does that work and nothing
+ * else, so that it can be judged like a submission. */
 #pragma once
 
-#include <stdint.h>
+#include <stdbool.h>
 
-/* With this argument, cyclejudge-box does that work and nothing else. */
+/* Mixed work that lasts some tens of milliseconds and stays within a core's own caches. Machines are compared
+ * by it. */
 #define REFERENCE_OPTION "--reference"
-
-uint64_t reference_work(void);
-
-/* With this argument it follows pointers through 16 MiB instead, which takes as long as the last cache
- * allows. */
+/* Follows pointers through 16 MiB, which takes as long as the last cache allows. */
 #define CACHE_REFERENCE_OPTION "--cache-reference"
 
-uint64_t reference_cache_work(void);
+/* Work whose counts are known: a chain of instructions (see probe_chain), loads that miss every cache, and
+ * page faults. */
+#define KNOWN_CHAIN_OPTION "--known-chain"
+#define KNOWN_MISSES_OPTION "--known-misses"
+#define KNOWN_KERNEL_OPTION "--known-kernel-work"
+enum { KNOWN_CHAIN_STEPS = 36000000, KNOWN_MISSES = 160000 };
+
+/* Returns false if the option is none of these. */
+bool reference_run(const char *option);

@@ -50,7 +50,7 @@ static int prepare(struct box *box)
     if (r < 0 || box->core == BOX_SERVICE_CORE)
         return r;
 
-    r = events_open(&box->launcher->hello.events, EVENTS_SOFTWARE, box->child, &box->software);
+    r = events_open(&box->launcher->hello.events.codes, EVENTS_SOFTWARE, box->child, &box->software);
     return r < 0 ? fail_with(r, "open the software counters") : 0;
 }
 
@@ -80,12 +80,10 @@ static int accept_request(struct box *box)
     if (r == 0)
         r = cgroup_limit(&box->cgroup, &request->limits);
 
-    const struct event_plan *plan = &box->launcher->hello.events;
-    if (r < 0 || box->core == BOX_SERVICE_CORE || plan->rotation_count == 0)
-        return r;
-    r = events_open(plan, plan->rotations[request->rotation % plan->rotation_count], box->child,
-                    &box->hardware);
-    return r < 0 ? fail_with(r, "open the hardware counters") : 0;
+    /* If they cannot be opened, the program runs without them, and the result says so. */
+    if (r == 0 && box->core != BOX_SERVICE_CORE)
+        events_open(&box->launcher->hello.events.codes, request->events, box->child, &box->hardware);
+    return r;
 }
 
 void box_init_main(void *pointer)

@@ -113,12 +113,35 @@ static int send_with_new_socket(int to, const void *request, size_t size)
     return r < 0 ? r : take_fd(&ours);
 }
 
+static int ask_launcher(const struct sandbox *sandbox, const struct launcher_request *request, void *answer,
+                        size_t size)
+{
+    auto_close int socket = send_with_new_socket(sandbox->control, request, sizeof *request);
+    if (socket < 0)
+        return socket;
+    size_t no_fds = 0;
+    return message_receive(socket, answer, size, NULL, &no_fds) == (ssize_t)size ? 0 : -EPIPE;
+}
+
+int sandbox_plan_events(const struct sandbox *sandbox, int core, struct event_plan *ret_plan)
+{
+    return ask_launcher(sandbox, &(struct launcher_request){core, LAUNCHER_PLAN_EVENTS}, ret_plan,
+                        sizeof *ret_plan);
+}
+
+bool sandbox_check_events(const struct sandbox *sandbox, int core, uint32_t events, int64_t least_cycles)
+{
+    bool counts = false;
+    const struct launcher_request request = {core, LAUNCHER_CHECK_EVENTS, events, least_cycles};
+    return ask_launcher(sandbox, &request, &counts, sizeof counts) == 0 && counts;
+}
+
 static int request_box(struct sandbox_slot *slot)
 {
     int *fork_server = &slot->fork_servers[slot->next_fork_server];
-    if (*fork_server < 0 && (*fork_server = send_with_new_socket(slot->sandbox->control,
-                                                                 &(struct fork_server_request){slot->core},
-                                                                 sizeof(struct fork_server_request))) < 0)
+    if (*fork_server < 0 &&
+        (*fork_server = send_with_new_socket(slot->sandbox->control, &(struct launcher_request){slot->core},
+                                             sizeof(struct launcher_request))) < 0)
         return *fork_server;
     int box = send_with_new_socket(*fork_server, "", 1);
     if (box < 0)
@@ -145,7 +168,7 @@ static int send_request(int box, const struct box_spec *spec)
     struct box_request request = {.limits = spec->limits,
                                   .warm_up_ns = spec->warm_up_ns,
                                   .options = spec->options,
-                                  .rotation = spec->rotation,
+                                  .events = spec->events,
                                   .stream_count = spec->stream_count,
                                   .file_count = spec->file_count};
     int fds[BOX_FDS_MAX];

@@ -29,7 +29,8 @@ struct box_file {
 struct box_spec {
     struct box_limits limits;
     int64_t warm_up_ns;
-    unsigned options, rotation;
+    unsigned options;
+    uint32_t events;
     const char *const *argv, *const *envp;
     int program; /* with BOX_PROGRAM_FD */
     int streams[BOX_STREAMS_MAX];
@@ -45,6 +46,11 @@ int sandbox_start(const struct launcher_config *config, struct sandbox *ret_sand
 void sandbox_stop(struct sandbox *sandbox);
 
 bool sandbox_is_gone(const struct sandbox *sandbox);
+
+/* These run events_plan and events_check on a core that has no box running. The second gives false if the
+ * launcher has gone. */
+int sandbox_plan_events(const struct sandbox *sandbox, int core, struct event_plan *ret_plan);
+bool sandbox_check_events(const struct sandbox *sandbox, int core, uint32_t events, int64_t least_cycles);
 
 struct sandbox_slot sandbox_slot(const struct sandbox *sandbox, int core);
 /* Ends the slot's prepared box and its fork servers. The next run starts them again. */

@@ -81,19 +81,19 @@ static int prove_counters(void)
     struct event_plan *plan = &hello->events;
     int core =
         cores_first(CPU_COUNT(&config->cores.measuring) ? &config->cores.measuring : &config->cores.service);
-    int r = model_read("/proc/cpuinfo", core, &hello->model);
+    auto_close int root = open("/", O_PATH | O_CLOEXEC), sys = open("/sys", O_PATH | O_CLOEXEC);
+    int r = model_read(root, core, &hello->model);
     if (r < 0)
         return fail_with(r, "read /proc/cpuinfo");
-    auto_close int sys = open("/sys", O_PATH | O_CLOEXEC);
     bool efficiency_core = false;
-    plan->pmu_type = events_pmu_type(sys, core, &efficiency_core);
-    plan->smt = config->smt.formula ? config->smt : model_smt_events(&hello->model, efficiency_core);
+    struct event_codes codes = {events_pmu_type(sys, core, &efficiency_core)};
+    codes.smt = config->smt.formula ? config->smt : model_smt_events(&hello->model, efficiency_core);
 
     cores_pin(0, core);
-    events_prove(plan, config->use_pmu);
+    *plan = events_plan(&codes, config->use_pmu);
     /* The probe is needed without a PMU, and in a virtual machine, where only it can detect other
      * guests. */
-    hello->probing = plan->rotation_count == 0 || hello->model.virtual_machine;
+    hello->probing = !events_exist(plan, EVENT_CYCLES) || hello->model.virtual_machine;
     for (size_t i = 0; hello->probing && i < LAUNCHER_CALIBRATIONS; i++)
         hello->calibration[i] = probe_calibrate();
     sched_setaffinity(0, sizeof(cpu_set_t), &config->cores.service);
@@ -105,7 +105,7 @@ static int prove_counters(void)
     /* Opening a perf event takes milliseconds when the system has none open, so this group is never
      * closed. */
     struct event_group kept;
-    r = events_open(plan, EVENTS_SOFTWARE, 0, &kept);
+    r = events_open(&codes, EVENTS_SOFTWARE, 0, &kept);
     return r < 0 ? fail_with(r, "open the software counters") : 0;
 }
 
@@ -143,22 +143,39 @@ static int set_up(int control)
     return r < 0 ? r : rootfs_build(&launcher.config);
 }
 
+static _Noreturn void test_counters(const struct launcher_request *request, int socket)
+{
+    const struct event_plan *first = &launcher.hello.events;
+    cores_pin(0, request->core);
+    if (request->task == LAUNCHER_PLAN_EVENTS) {
+        struct event_plan plan = events_plan(&first->codes, launcher.config.use_pmu);
+        message_send(socket, &plan, sizeof plan, NULL, 0);
+    } else {
+        bool counts = events_check(first, request->events & EVENTS_HARDWARE, request->least_cycles);
+        message_send(socket, &counts, sizeof counts, NULL, 0);
+    }
+    _exit(0);
+}
+
 /* Handles one request from the daemon, and returns false once the daemon has gone. A request that cannot be
  * met is refused by closing its socket. */
-static bool start_fork_server(int control)
+static bool take_request(int control)
 {
-    struct fork_server_request request;
+    struct launcher_request request;
     auto_close int socket = -1;
     size_t fd_count = 1;
     ssize_t size = message_receive(control, &request, sizeof request, &socket, &fd_count);
     if (size != sizeof request || fd_count != 1)
         return false;
     if (request.core < BOX_SERVICE_CORE || request.core >= CPU_SETSIZE ||
-        !network_namespaces[request.core + 1] || fork_server_count == FORK_SERVERS_MAX)
+        !network_namespaces[request.core + 1] || fork_server_count == FORK_SERVERS_MAX ||
+        (request.task != LAUNCHER_FORK_SERVER && request.core == BOX_SERVICE_CORE))
         return true;
     pid_t pid = fork();
     if (pid == 0) {
         close(control);
+        if (request.task != LAUNCHER_FORK_SERVER)
+            test_counters(&request, socket);
         fork_server_main(&launcher, socket, request.core, network_namespaces[request.core + 1]);
     }
     if (pid > 0)
@@ -186,7 +203,7 @@ static void serve(int control)
     struct pollfd events[] = {{control, POLLIN, 0}, {signalfd(-1, &children, SFD_CLOEXEC), POLLIN, 0}};
     while (poll(events, COUNT_OF(events), -1) >= 0 || errno == EINTR) {
         struct signalfd_siginfo info;
-        if (events[0].revents && !start_fork_server(control))
+        if (events[0].revents && !take_request(control))
             break;
         if (events[1].revents && read(events[1].fd, &info, sizeof info) > 0)
             reap(WNOHANG);
@@ -198,10 +215,8 @@ static void serve(int control)
 
 int main(int argc, char **argv)
 {
-    if (argc == 2 && strcmp(argv[1], REFERENCE_OPTION) == 0)
-        return reference_work() == 0;
-    if (argc == 2 && strcmp(argv[1], CACHE_REFERENCE_OPTION) == 0)
-        return reference_cache_work() == 0;
+    if (argc == 2 && reference_run(argv[1]))
+        return 0;
     struct stat status;
     if (fstat(LAUNCHER_CONTROL_FD, &status) < 0 || !S_ISSOCK(status.st_mode)) {
         bool help = argc > 1 && strcmp(argv[1], "--help") == 0;

@@ -100,6 +100,8 @@ const char *request_parse(struct box_request *request, size_t size, size_t fd_co
     if (!within(request->stream_count, 3, BOX_STREAMS_MAX) || request->file_count > BOX_FILES_MAX ||
         !within(request->argument_count, 1, BOX_STRINGS_MAX) || request->variable_count > BOX_STRINGS_MAX)
         return "a count is out of range";
+    if (request->events & ~EVENTS_HARDWARE)
+        return "it names an unknown event";
     if (fd_count != request->stream_count + request->file_count + !!(request->options & BOX_PROGRAM_FD))
         return "its descriptors do not match its counts";
 

@@ -1,7 +1,7 @@
 /* The messages between the daemon and the sandbox, over SOCK_SEQPACKET sockets.
  *
  *   control socket        The daemon sends launcher_config and receives launcher_hello. After that, each
- *                         fork_server_request starts a fork server.
+ *                         launcher_request starts a fork server, or a process that tests the counters.
  *   fork server's socket  One byte with a new socket asks for a box, which starts when the last has ended.
  *   box's socket          The daemon sends box_request and receives box_result. Shutting the socket down
  *                         cancels the run.
@@ -11,8 +11,8 @@
 #pragma once
 
 #include "counters/cores.h"
-#include "counters/events.h"
 #include "counters/probe.h"
+#include "counters/prove.h"
 
 #include <stddef.h>
 
@@ -54,9 +54,18 @@ struct launcher_hello {
     struct probe_sample calibration[LAUNCHER_CALIBRATIONS]; /* of the first measuring core, if probing */
 };
 
-/* This comes with one descriptor, the new fork server's socket. */
-struct fork_server_request {
+enum launcher_task {
+    LAUNCHER_FORK_SERVER,
+    LAUNCHER_PLAN_EVENTS,  /* answers with a struct event_plan */
+    LAUNCHER_CHECK_EVENTS, /* answers with a bool, as events_check does */
+};
+
+/* This comes with one descriptor, the new process's socket. */
+struct launcher_request {
     int32_t core;
+    uint32_t task;
+    uint32_t events;
+    int64_t least_cycles;
 };
 
 struct box_limits {
@@ -74,7 +83,8 @@ enum box_option {
 struct box_request {
     struct box_limits limits;
     int64_t warm_up_ns;
-    uint32_t options, rotation;
+    uint32_t options;
+    uint32_t events; /* the hardware events to count, as a set of EVENT_BIT */
     uint32_t stream_count, file_count, argument_count, variable_count;
     char text[16384]; /* file names, arguments and environment, each ending in NUL */
 };
@@ -102,7 +112,8 @@ struct box_result {
     bool out_of_memory;    /* the kernel killed a process for reaching this box's own limit */
     bool out_of_processes; /* the kernel refused a process or thread */
     bool killed_by_host, stopped_by_host;
-    bool counters_incomplete;
+    bool counters_incomplete; /* some of the run's work escaped the counters */
+    bool counters_starved;    /* the hardware events did not have the PMU throughout */
     int64_t counts[EVENT_COUNT];
     int64_t cpu_ns; /* from the cgroup, which covers every process of the run */
     int64_t user_ns, system_ns, wall_ns;

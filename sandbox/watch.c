@@ -26,6 +26,9 @@
  * was paused. */
 #define HOST_STALL_NS (100 * NS_PER_MS)
 
+/* The most that a core takes to leave a deep sleep and run a woken task. */
+#define WAKE_UP_NS (200 * NS_PER_US)
+
 struct reading {
     int64_t at_ns, cpu_ns, task_clock_ns;
 };
@@ -235,8 +238,8 @@ static void report_counts(const struct watch *watch)
     result->counters_incomplete = events_read(&box->software, counts) < 0;
     if (result->counters_incomplete)
         return;
-    if (box->hardware.count && events_read(&box->hardware, counts) < 0)
-        result->counters_incomplete = true;
+    result->counters_starved =
+        box->exec.request.events && (!box->hardware.count || events_read(&box->hardware, counts) < 0);
 
     /* The counters stop before a process is torn down, while the cgroup's CPU time includes the teardown. A
      * larger difference than that can explain means that some work was not counted. */
@@ -245,6 +248,10 @@ static void report_counts(const struct watch *watch)
     if (result->cpu_ns > counted_ns + counted_ns / 4 + teardown_ns + 20 * NS_PER_MS)
         result->counters_incomplete = true;
     counts[EVENT_CONTEXT_SWITCHES] = MAX(counts[EVENT_CONTEXT_SWITCHES] - watch->probe_switches, 0);
+    /* Pressure on cgroup v2 includes the time that each of the program's own wake-ups takes. */
+    if (box->launcher->hello.cgroup_version == 2 && result->preempted_ns > watch->host_stall_ns)
+        result->preempted_ns =
+            MAX(result->preempted_ns - counts[EVENT_CONTEXT_SWITCHES] * WAKE_UP_NS, watch->host_stall_ns);
 
     /* The kernel tells user from system time by sampling, so only their ratio is taken from it. */
     struct rusage usage;

@@ -888,6 +888,8 @@ components:
         branch_misses: *count
         cache_references: *count
         cache_misses: *count
+        cache_level: &cache_level {enum: [LLC, L2, L1D, null], description: The cache that cache_misses and cache_references are of.}
+        cache_miss_rate: {type: [number, "null"], description: "Misses over references, if this run counted both."}
         one_thread_active: *count
         smt_companion: *count
         smt_share: {type: [number, "null"], description: The share of the run in which the sibling hyperthread was busy.}
@@ -1022,6 +1024,9 @@ components:
         coordinator: *boolean
         settling: {type: boolean, description: "Some ranking is being settled, or is still to be looked at."}
         counters: {additionalProperties: {properties: {available: *boolean, reason: *text}}}
+        counter_groups: {type: array, items: {type: array, items: *string}, description: The hardware events that take turns across a test's repeats.}
+        cache_level: *cache_level
+        paused: {type: [string, "null"], description: "Why this machine cannot count now, so that judgings wait."}
         metrics: {type: array, items: {$ref: "#/components/schemas/Metric"}}
         baseline: {properties: {avg_ghz: *figure, issue_width: *figure, memory_latency_ns: *figure, cache_latency_ns: *figure}}
         queue: {properties: {running: *integer, first_pass: *integer, repeat: *integer, rejudge: *integer}}

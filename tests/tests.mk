@@ -35,7 +35,7 @@ test-fuzz: ## Fuzz the parsers; FUZZ=-max_total_time=600 goes on for longer
 	done
 
 test-e2e:
-	$(MAKE) $(JOBS) $(SANITIZED) all
+	$(MAKE) $(JOBS) $(SANITIZED) all build/sanitized/tests/pmu/cyclejudge-box
 	tests/lab/build build/lab
 	CYCLEJUDGE_BUILD=build/sanitized $(PYTEST) tests $(if $(ONLY),-k "$(ONLY)")
 
@@ -76,5 +76,11 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 $(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -fsanitize=fuzzer $(LINKING) -o $@ $^ $(DAEMON_LIBS)
+
+# The real launcher, over a model of a processor's counters.
+$(BUILD)/tests/pmu/cyclejudge-box: $(BOX_OBJECTS) $(BUILD)/box/tests/pmu/model.o
+	@mkdir -p $(@D)
+	$(CC) $(BOX_SANITIZE) $(LINKING) -static -o $@ $^ -lseccomp -lm \
+		$(foreach name,syscall read close model_read events_pmu_type,-Wl,--wrap=$(name))
 
 .PRECIOUS: $(BUILD)/obj/%.o

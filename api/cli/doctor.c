@@ -1,5 +1,5 @@
 #include "api/cli/command.h"
-#include "api/cli/local_runner.h"
+#include "api/cli/known_work.h"
 #include "api/cli/output.h"
 #include "api/v1/render.h"
 #include "counters/clock.h"
@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdatomic.h>
+#include <sys/utsname.h>
 
 enum { COPIES = 3, REPEATS = 5, SETTLE_S = 10 };
 #define FINE_RESOLUTION 0.05
@@ -182,18 +183,23 @@ int doctor_main(struct invocation *invocation)
     g_autoptr(GPtrArray) checks = host_checks_run(&(struct inspection){
         "/", &cores, runner.judge ? &runner.judge->sandbox.hello : NULL, fault ? fault->message : NULL});
     double compute_bound = NAN, cache_bound = NAN;
+    json_t *known_runs = json_null();
+    struct utsname system;
+    uname(&system);
     if (opened) {
         compute_bound = measure_resolution(&runner, REFERENCE_OPTION, "measuring compute-bound programs");
         cache_bound = measure_resolution(&runner, CACHE_REFERENCE_OPTION, "measuring cache-bound programs");
-        g_ptr_array_add(checks, check_contention(&runner));
         g_ptr_array_add(checks, check_resolution(compute_bound, cache_bound));
+        known_runs = known_work_check(&runner, checks);
+        g_ptr_array_add(checks, check_contention(&runner));
     }
     double resolution = isnan(compute_bound + cache_bound) ? NAN : fmax(compute_bound, cache_bound);
-    json_auto_t *report = json_object_of({"findings", render_host_checks(checks)},
-                                         {"resolution", json_real_or_null(resolution)},
-                                         {"compute_bound_resolution", json_real_or_null(compute_bound)},
-                                         {"cache_bound_resolution", json_real_or_null(cache_bound)},
-                                         {"host", runner.judge ? render_host(runner.judge) : json_null()});
+    json_auto_t *report = json_object_of(
+        {"findings", render_host_checks(checks)}, {"resolution", json_real_or_null(resolution)},
+        {"compute_bound_resolution", json_real_or_null(compute_bound)},
+        {"cache_bound_resolution", json_real_or_null(cache_bound)}, {"version", json_string(VERSION)},
+        {"kernel", json_text(system.release)}, {"architecture", json_text(system.machine)},
+        {"known_runs", known_runs}, {"host", runner.judge ? render_host(runner.judge) : json_null()});
     (invocation->json ? print_json : print_report)(report);
     return runner.judge ? exit_status(fault) || isnan(resolution) : EXIT_FAILURE;
 }

@@ -5,16 +5,35 @@
 
 enum { STREAMS_SHOWN_BYTES = 65536 };
 
+static json_t *render_counters(const struct event_plan *plan)
+{
+    json_t *counters = json_object();
+    for (enum event event = 0; event < EVENT_COUNT; event++) {
+        bool available = plan->proof[event] == EVENT_PROVED;
+        json_object_set_new(counters, event_name(event),
+                            json_pack("{sb ss?}", "available", available, "reason",
+                                      available ? NULL : event_proof_text(plan->proof[event])));
+    }
+    return counters;
+}
+
+static json_t *render_groups(const struct rotation *rotation)
+{
+    json_t *groups = json_array();
+    for (unsigned i = 0; i < rotation->count; i++) {
+        json_t *names = json_array();
+        for (enum event event = 0; event < EVENT_COUNT; event++)
+            if (rotation->groups[i] & EVENT_BIT(event))
+                json_array_append_new(names, json_string(event_name(event)));
+        json_array_append_new(groups, names);
+    }
+    return groups;
+}
+
 json_t *render_host(struct judge *judge)
 {
     const struct launcher_hello *hello = &judge->sandbox.hello;
-    json_t *counters = json_object();
-    for (enum event event = 0; event < EVENT_COUNT; event++) {
-        bool available = judge_counts(judge, event);
-        json_object_set_new(counters, event_name(event),
-                            json_pack("{sb ss?}", "available", available, "reason",
-                                      available ? NULL : event_proof_text(hello->events.proof[event])));
-    }
+    struct event_plan plan = counting_plan(&judge->counting);
     return json_object_of(
         {"machine", json_text(judge->machine)}, {"machine_class", json_text(judge->machine_class)},
         {"cpu", json_text(hello->model.name)},
@@ -25,7 +44,12 @@ json_t *render_host(struct judge *judge)
         {"isolated", json_boolean(judge->cores.isolated)}, {"shared", json_boolean(judge->cores.shared)},
         {"siblings_empty", json_boolean(judge->cores.siblings_empty)},
         {"probing", json_boolean(hello->probing)}, {"cgroup_version", json_integer(hello->cgroup_version)},
-        {"counters", counters}, {"metrics", choice_set_to_json(judge_metrics(judge), metric_names)},
+        {"counters", render_counters(&plan)},
+        {"counter_groups", render_groups(&plan.rotations[NEED_ONLY_CYCLES])},
+        {"cache_level",
+         json_text(events_exist(&plan, EVENT_CACHE_MISSES) ? model_cache_level(hello->model.vendor) : NULL)},
+        {"paused", json_text(counting_paused(&judge->counting))},
+        {"metrics", choice_set_to_json(judge_metrics(judge), metric_names)},
         {"baseline",
          json_object_of({"avg_ghz", json_real_or_null(judge_usual(judge, SIGNAL_AVG_GHZ))},
                         {"issue_width", json_real_or_null(judge_usual(judge, SIGNAL_ISSUE_WIDTH))},
@@ -82,7 +106,8 @@ static json_t *render_stream(struct db *db, int64_t run, enum stream stream)
     return text;
 }
 
-static json_t *render_run(struct db *db, int64_t judging, const struct run *run, const struct test *test)
+static json_t *render_run(struct db *db, const struct judging *judging, const struct run *run,
+                          const struct test *test)
 {
     json_t *json =
         json_object_of({"id", json_integer(run->id)}, {"test", json_text(test->name)},
@@ -90,11 +115,19 @@ static json_t *render_run(struct db *db, int64_t judging, const struct run *run,
                        {"ruling", json_choice(run->ruling, ruling_names)});
     json_object_update_new(json, run_columns_to_json(run));
     json_object_del(json, "ended_us");
-    json_object_update_new(json,
-                           json_object_of({"ended_at", json_time(run->ended_us)},
-                                          {"flags", render_flag_kinds(flags_of_run(db, judging, run->id))},
-                                          {"output", render_stream(db, run->id, STREAM_OUTPUT)},
-                                          {"errors", render_stream(db, run->id, STREAM_ERRORS)}));
+    json_object_update_new(
+        json,
+        json_object_of({"ended_at", json_time(run->ended_us)},
+                       {"flags", render_flag_kinds(flags_of_run(db, judging->id, run->id))},
+                       {"cache_level", json_text(run->cache_misses >= 0 && judging->machine_class
+                                                     ? model_cache_level(judging->machine_class)
+                                                     : NULL)},
+                       {"cache_miss_rate",
+                        json_real_or_null(run->cache_misses >= 0 && run->cache_references > 0
+                                              ? (double)run->cache_misses / (double)run->cache_references
+                                              : NAN)},
+                       {"output", render_stream(db, run->id, STREAM_OUTPUT)},
+                       {"errors", render_stream(db, run->id, STREAM_ERRORS)}));
     return json;
 }
 
@@ -114,7 +147,7 @@ json_t *render_runs(struct store *store, struct db *db, int64_t judging, const s
             g_clear_pointer(&run.checker_message, g_free);
         if ((filter->with_secrets || test->sample) &&
             (filter->test_index < 0 || filter->test_index == run.test_index))
-            json_array_append_new(rows, render_run(db, judging, &run, test));
+            json_array_append_new(rows, render_run(db, &record, &run, test));
     }
     return rows;
 }

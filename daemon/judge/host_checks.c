@@ -17,6 +17,8 @@ static const struct setting {
      "the frequency depends on heat and on other cores"},
     {"turbo", "sys/devices/system/cpu/cpufreq/boost", "0",
      "the frequency depends on heat and on other cores"},
+    {"turbo", "sys/devices/system/cpu/cpu%d/cpufreq/boost", "0",
+     "the frequency depends on heat and on other cores"},
     {"energy_preference", "sys/devices/system/cpu/cpu%d/cpufreq/energy_performance_preference", "performance",
      "the processor slows down to save power"},
     {"watchdog", "proc/sys/kernel/nmi_watchdog", "0", "the watchdog takes a counter and interrupts runs"},
@@ -69,6 +71,21 @@ static struct host_check *check_setting(int root, const struct setting *setting,
                  : NULL;
 }
 
+static struct host_check *check_missing_setting(int root, const char *name)
+{
+    char status[32];
+    if (g_str_equal(name, "turbo") &&
+        sysfile_read(root, "sys/devices/system/cpu/amd_pstate/status", status, sizeof status) == 0 &&
+        g_str_equal(status, "active"))
+        return host_check_new(name, CHECK_WARNING,
+                              "use Linux 6.11 or later, boot with amd_pstate=passive, or turn Core "
+                              "Performance Boost off in the firmware",
+                              "this kernel's amd-pstate cannot turn boost off in its active mode, so the "
+                              "frequency depends on heat and on other cores");
+    return host_check_new(name, CHECK_UNKNOWN, NULL,
+                          "the kernel has no such setting here; on a virtual machine it is the hypervisor's");
+}
+
 static void check_settings(int root, const cpu_set_t *cores, GPtrArray *checks)
 {
     struct host_check *check = NULL;
@@ -76,12 +93,8 @@ static void check_settings(int root, const cpu_set_t *cores, GPtrArray *checks)
         check = check ? check : check_setting(root, &settings[i], cores);
         if (i + 1 < G_N_ELEMENTS(settings) && g_str_equal(settings[i].check, settings[i + 1].check))
             continue;
-        g_ptr_array_add(
-            checks,
-            check ? g_steal_pointer(&check)
-                  : host_check_new(
-                        settings[i].check, CHECK_UNKNOWN, NULL,
-                        "the kernel has no such setting here; on a virtual machine it is the hypervisor's"));
+        g_ptr_array_add(checks,
+                        check ? g_steal_pointer(&check) : check_missing_setting(root, settings[i].check));
     }
 }
 
@@ -91,6 +104,9 @@ static struct host_check *check_pmu(const struct launcher_hello *hello)
         return host_check_new("pmu", CHECK_UNKNOWN, NULL,
                               "the counters are tried in the sandbox, which is not running");
     const enum event_proof *proof = hello->events.proof;
+    if (proof[EVENT_CYCLES] == EVENT_NO_ROOM)
+        return host_check_new("pmu", CHECK_FAILURE, "stop other profilers, and run " TUNE,
+                              "no counter is free for cycles, so judging waits");
     if (proof[EVENT_CYCLES] != EVENT_PROVED)
         return host_check_new("pmu", CHECK_WARNING,
                               "use bare metal, or a virtual machine that passes the PMU through",

@@ -48,8 +48,11 @@ static bool configure_launcher(const struct config *config, struct launcher_conf
         int formula = choice_parse("[counters] smt_formula", config->smt_formula, formulas, error);
         if (formula < 0)
             return false;
-        launcher->smt = (struct smt_events){SMT_REF_XCLK + formula, (uint64_t)config->smt_one_thread_active,
-                                            (uint64_t)config->smt_companion};
+        struct smt_events *smt = &launcher->smt;
+        *smt = smt_events_of(SMT_REF_XCLK + formula);
+        smt->one_thread_active =
+            config->smt_one_thread_active ? (uint64_t)config->smt_one_thread_active : smt->one_thread_active;
+        smt->companion = config->smt_companion ? (uint64_t)config->smt_companion : smt->companion;
     }
     size_t count = 0;
     return judge_plan_cores(config->cores, &launcher->cores, error) &&
@@ -65,7 +68,7 @@ static void learn_machine(struct judge *judge)
     int core = cores_first(&judge->cores.measuring);
     bool efficiency_core = false;
     events_pmu_type(sys, MAX(core, 0), &efficiency_core);
-    judge->cycles_source = judge_counts(judge, EVENT_CYCLES) ? CYCLES_PMU : CYCLES_ESTIMATED;
+    judge->cycles_source = events_exist(&hello->events, EVENT_CYCLES) ? CYCLES_PMU : CYCLES_ESTIMATED;
     judge->machine =
         g_utf8_make_valid(judge->config->machine ? judge->config->machine : g_get_host_name(), -1);
     judge->machine_class =
@@ -130,6 +133,7 @@ struct judge *judge_open(const struct config *config, GError **error)
     g_mutex_init(&judge->lock);
     g_cond_init(&judge->work_done);
     idle_gate_init(&judge->gate);
+    counting_init(&judge->counting, &judge->sandbox);
     learn_machine(judge);
     return g_steal_pointer(&judge);
 }
@@ -191,16 +195,11 @@ void judge_close(struct judge *judge)
     g_free(judge);
 }
 
-bool judge_counts(const struct judge *judge, enum event event)
-{
-    return judge->sandbox.hello.events.proof[event] == EVENT_PROVED;
-}
-
 unsigned judge_metrics(const struct judge *judge)
 {
     return 1U << METRIC_CYCLES | 1U << METRIC_TASK_CLOCK |
-           (unsigned)judge_counts(judge, EVENT_KERNEL_CYCLES) << METRIC_TOTAL_CYCLES |
-           (unsigned)judge_counts(judge, EVENT_INSTRUCTIONS) << METRIC_INSTRUCTIONS;
+           (unsigned)events_exist(&judge->sandbox.hello.events, EVENT_KERNEL_CYCLES) << METRIC_TOTAL_CYCLES |
+           (unsigned)events_exist(&judge->sandbox.hello.events, EVENT_INSTRUCTIONS) << METRIC_INSTRUCTIONS;
 }
 
 double judge_usual(struct judge *judge, enum signal_kind signal)
@@ -246,7 +245,7 @@ struct core_context core_context_open(struct judge *judge, int core)
                                    .ambient.throttle_count = -1};
     auto_close int sys = open_sys();
     if (core != BOX_SERVICE_CORE) {
-        context.ambient = ambient_open(sys, core, !judge_counts(judge, EVENT_ONE_THREAD_ACTIVE));
+        context.ambient = ambient_open(sys, core);
         context.gauge = gauge_for_cpu(sys, core);
     }
     context.reading_ns = NAN;

@@ -6,6 +6,7 @@
 #include "counters/ambient.h"
 #include "counters/gauge.h"
 #include "daemon/base/config.h"
+#include "daemon/judge/counting.h"
 #include "daemon/judge/idle_gate.h"
 #include "daemon/rank/evidence.h"
 #include "sandbox/client.h"
@@ -33,6 +34,7 @@ struct judge {
     int (*open_blob)(void *owner, const char *hex, GError **error);
     void *blob_owner;
     struct idle_gate gate;
+    struct counting counting;
 
     GMutex lock; /* guards the members below */
     GCond work_done;
@@ -55,7 +57,6 @@ enum cycles_source machine_class_cycles_source(const char *machine_class);
 /* `list` is as in the configuration. */
 bool judge_plan_cores(const char *list, struct core_plan *ret_plan, GError **error);
 
-bool judge_counts(const struct judge *judge, enum event event);
 /* The metrics that this machine can rank by, as a set of 1 << enum metric. */
 unsigned judge_metrics(const struct judge *judge);
 /* The baseline's usual reading of a signal, or NAN. */

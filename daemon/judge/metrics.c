@@ -35,10 +35,11 @@ static double counted_ghz(const struct event_plan *plan, const struct run *run)
 static void record_surroundings(const struct core_context *context, const struct ambient *before,
                                 struct run *run)
 {
-    struct ambient after = ambient_read(&context->ambient, "/proc/stat");
+    struct ambient after =
+        ambient_read(&context->ambient, before->sibling_idle_ns >= 0 ? "/proc/stat" : NULL);
     if (before->throttle_events >= 0 && after.throttle_events >= 0)
         run->throttle_events = after.throttle_events - before->throttle_events;
-    enum smt_formula formula = context->judge->sandbox.hello.events.smt.formula;
+    enum smt_formula formula = context->judge->sandbox.hello.events.codes.smt.formula;
     run->smt_share = model_smt_share(formula, run->one_thread_active, run->smt_companion);
     run->smt_source = SMT_SOURCE_PMU;
     if (isnan(run->smt_share)) {
@@ -73,6 +74,7 @@ void metrics_record(const struct core_context *context, const struct box_result 
     run->memory_latency_ns = probed.memory_ns;
     if (run->cycles_source == CYCLES_PMU) {
         run->avg_ghz = counted_ghz(&judge->sandbox.hello.events, run);
+        run->avg_ghz = isnan(run->avg_ghz) ? probed.ghz : run->avg_ghz;
     } else if (run->task_clock_ns >= 0 && probed.ghz > 0) {
         run->avg_ghz = probed.ghz;
         run->cycles = llround((double)(run->task_clock_ns - MAX(run->steal_ns, 0)) * probed.ghz);
@@ -81,4 +83,16 @@ void metrics_record(const struct core_context *context, const struct box_result 
     if (result->counters_incomplete || run->cycles == 0)
         run->cycles = run->kernel_cycles = run->instructions = -1;
     record_surroundings(context, before, run);
+}
+
+void metrics_forget_counts(struct run *run)
+{
+    run->cycles = run->kernel_cycles = run->ref_cycles = run->instructions = run->branches =
+        run->branch_misses = run->cache_references = run->cache_misses = run->one_thread_active =
+            run->smt_companion = -1;
+    run->avg_ghz = NAN;
+    if (run->smt_source == SMT_SOURCE_PMU) {
+        run->smt_share = NAN;
+        run->smt_source = SMT_SOURCE_NONE;
+    }
 }

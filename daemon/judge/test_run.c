@@ -40,8 +40,14 @@ static void keep_output(const struct test_run *test_run, const struct execution 
     run->errors = capture_bytes(&execution->errors, problem->keep_output_bytes);
 }
 
-static bool execute(const struct test_run *test_run, const struct test_files *files, struct run *run,
-                    GError **error)
+/* One making of a run. */
+struct counted {
+    uint32_t events;
+    bool believed, starved;
+};
+
+static bool execute(const struct test_run *test_run, const struct test_files *files, struct counted *counted,
+                    struct run *run, GError **error)
 {
     struct core_context *context = test_run->context;
     const struct problem *problem = test_run->problem;
@@ -51,7 +57,7 @@ static bool execute(const struct test_run *test_run, const struct test_files *fi
     struct box_spec *spec = &command.spec;
     spec->streams[0] = files->input;
     spec->streams[2] = problem->merge_errors ? STREAM_AS_OUTPUT : STREAM_CAPTURED;
-    spec->rotation = (unsigned)run->repeat;
+    spec->events = counted->events;
     /* A file in the scratch folder may be as large as the output, or as memory allows. */
     spec->limits.file_bytes = MAX(spec->limits.file_bytes, MIN(spec->limits.memory_bytes / 4, 64 * MIB));
     g_auto(Execution) execution = EXECUTION_INIT;
@@ -59,7 +65,8 @@ static bool execute(const struct test_run *test_run, const struct test_files *fi
     execution.output.kept_max = execution.output.size_max = problem->limits.output_mib * MIB;
     execution.errors.kept_max = MAX(ERRORS_KEPT_BYTES, problem->keep_output_bytes);
 
-    struct ambient before = ambient_read(&context->ambient, "/proc/stat");
+    bool counts_sibling = counted->events & EVENT_BIT(EVENT_ONE_THREAD_ACTIVE);
+    struct ambient before = ambient_read(&context->ambient, counts_sibling ? NULL : "/proc/stat");
     if (before.at_ns - context->last_run_ns > STILL_WARM_NS && context->measuring.core != BOX_SERVICE_CORE)
         spec->warm_up_ns = context->judge->warm_up_ns;
     bool interactive = problem->checker == CHECKER_INTERACTIVE;
@@ -69,11 +76,43 @@ static bool execute(const struct test_run *test_run, const struct test_files *fi
         return false;
     context->last_run_ns = execution.result.ended_ns;
     metrics_record(context, &execution.result, &before, run);
+    counted->starved = execution.result.counters_starved;
+    counted->believed = counting_confirm(&context->judge->counting, context->measuring.core, counted->events,
+                                         &execution.result);
+    if (!counted->believed)
+        metrics_forget_counts(run);
     if (!interactive && run->verdict == VERDICT_AC &&
         !check_output(test_run, files, &execution.output, run, error))
         return false;
     keep_output(test_run, &execution, run);
     return true;
+}
+
+/* A failure needs no counts. A run whose counts are implausible every time is kept without them, since the
+ * program may be the cause. */
+static bool execute_until_counted(const struct test_run *test_run, struct run *run, GError **error)
+{
+    struct judge *judge = test_run->context->judge;
+    const struct test *test = &test_run->problem->tests[test_run->attempt.test_index];
+    struct counted counted = {0};
+    for (int tries = 0; tries < COUNTING_TRIES; tries++) {
+        run_clear(run);
+        *run = run_blank();
+        run->test_index = test_run->attempt.test_index;
+        run->repeat = test_run->attempt.repeat;
+        __attribute__((cleanup(test_files_close))) struct test_files files = {-1, -1};
+        if (!counting_choose(&judge->counting, test_run->context->measuring.core, test_run->problem->rank_by,
+                             run->repeat, tries, &counted.events, error) ||
+            (files.input = judge->open_blob(judge->blob_owner, test->input, error)) < 0 ||
+            (files.answer = judge->open_blob(judge->blob_owner, test->answer, error)) < 0)
+            return false;
+        warm_input(files.input);
+        if (!execute(test_run, &files, &counted, run, error))
+            return false;
+        if (counted.believed || run->verdict != VERDICT_AC)
+            return true;
+    }
+    return !counted.starved || counting_give_way(&judge->counting, error);
 }
 
 static double gauge_before(const struct test_run *test_run)
@@ -99,19 +138,9 @@ static double gauge_after(const struct test_run *test_run, const struct run *run
 
 bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GError **error)
 {
-    struct judge *judge = test_run->context->judge;
-    const struct test *test = &test_run->problem->tests[test_run->attempt.test_index];
-    __attribute__((cleanup(test_files_close))) struct test_files files = {-1, -1};
-    if ((files.input = judge->open_blob(judge->blob_owner, test->input, error)) < 0 ||
-        (files.answer = judge->open_blob(judge->blob_owner, test->answer, error)) < 0)
-        return false;
-    warm_input(files.input);
-
     double before_ns = gauge_before(test_run);
     struct run run = run_blank();
-    run.test_index = test_run->attempt.test_index;
-    run.repeat = test_run->attempt.repeat;
-    if (!execute(test_run, &files, &run, error)) {
+    if (!execute_until_counted(test_run, &run, error)) {
         run_clear(&run);
         return false;
     }
@@ -119,7 +148,7 @@ bool test_run_execute(const struct test_run *test_run, struct run *ret_run, GErr
     run.cache_latency_ns = isnan(before_ns)  ? after_ns
                            : isnan(after_ns) ? before_ns
                                              : sqrt(before_ns * after_ns);
-    judge_assess(judge, &run);
+    judge_assess(test_run->context->judge, &run);
     *ret_run = run;
     return true;
 }

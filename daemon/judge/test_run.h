@@ -35,6 +35,8 @@ bool verdict_from_evidence(const struct test_run *test_run, const struct executi
 /* Copies and derives the run's figures. */
 void metrics_record(const struct core_context *context, const struct box_result *result,
                     const struct ambient *before, struct run *run);
+/* Removes all that came from the hardware counters. */
+void metrics_forget_counts(struct run *run);
 
 bool check_output(const struct test_run *test_run, const struct test_files *files,
                   const struct capture *output, struct run *run, GError **error);

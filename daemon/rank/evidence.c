@@ -11,6 +11,10 @@
 /* How far in eight runs lasting contention comes to pass for usual. */
 #define HABITUATION 0.0005
 
+/* This many readings in a row that agree within this share, and are all unusual, are a new frequency. */
+enum { NEW_LEVEL_READINGS = 8 };
+#define NEW_LEVEL_WIDTH 0.04
+
 /* Where each kind of evidence raises its flag. */
 #define FREQUENCY_CHANGE 0.08
 #define FREQUENCY_DEVIATIONS 4
@@ -36,12 +40,33 @@ static const double usual_quantiles[SIGNAL_COUNT] = {[SIGNAL_AVG_GHZ] = 0.5,
 static const char *const signal_names[SIGNAL_COUNT] = {"avg_ghz", "start_ghz", "issue_width",
                                                        "memory_latency_ns", "cache_latency_ns"};
 
+/* Turbo steps down when other cores get busy, and stays there. The earlier readings are then forgotten. */
+static void follow_frequency(struct window *window)
+{
+    if (window->total <= NEW_LEVEL_READINGS)
+        return;
+    double latest[NEW_LEVEL_READINGS], least = INFINITY, most = 0;
+    for (size_t i = 0; i < NEW_LEVEL_READINGS; i++) {
+        latest[i] = window->readings[(window->total - NEW_LEVEL_READINGS + i) % BASELINE_WINDOW];
+        if (fabs(latest[i] / window->usual - 1) <= FREQUENCY_CHANGE / 2)
+            return;
+        least = fmin(least, latest[i]);
+        most = fmax(most, latest[i]);
+    }
+    if (most > least * (1 + NEW_LEVEL_WIDTH))
+        return;
+    memcpy(window->readings, latest, sizeof latest);
+    window->total = NEW_LEVEL_READINGS;
+}
+
 void baseline_add(struct baseline *baseline, enum signal_kind signal, double reading)
 {
     struct window *window = &baseline->windows[signal];
     if (!(reading > 0))
         return;
     window->readings[window->total++ % BASELINE_WINDOW] = reading;
+    if (signal == SIGNAL_AVG_GHZ || signal == SIGNAL_START_GHZ)
+        follow_frequency(window);
     if (window->total > SETTLED_READINGS && window->total % 8 != 0)
         return;
     double sorted[BASELINE_WINDOW];
@@ -222,10 +247,10 @@ char *flag_describe(enum flag_kind kind, const struct flag *flag)
     case FLAG_THROTTLED:
         return g_strdup_printf("The processor slowed down %.0f times during the run to cool off.", observed);
     case FLAG_COUNTERS_INCOMPLETE:
-        return g_strdup_printf(
-            "The counters did not cover the whole run (task-clock %.1f ms, CPU time %.1f ms), so it "
-            "cannot be scored.",
-            observed, expected);
+        return g_strdup_printf("The counters did not cover the whole run, or their counts are implausible "
+                               "(task-clock %.1f ms, CPU time %.1f ms), so it "
+                               "cannot be scored.",
+                               observed, expected);
     case FLAG_KERNEL_HEAVY:
         return g_strdup_printf(
             "The program spent %.0f%% of its time in the kernel; more than %.0f%% is unusual. Counted "

@@ -162,17 +162,17 @@ static int anchor_for(const struct look *look, size_t rival, const size_t *ancho
     return best >= 0 ? best : least_moved_anchor(look, rival, anchors, anchor_count);
 }
 
+/* Over the rounds that have the figure, since events may take turns. */
 static double median_of(const struct look *look, size_t rival, size_t offset)
 {
-    size_t count = look->scoring->rounds;
-    g_autofree double *values = g_new(double, count);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = G_STRUCT_MEMBER(double, &g_array_index(look->participants[rival].rounds, struct round, i),
-                                    offset);
-        if (isnan(values[i]))
-            return NAN;
+    size_t known = 0;
+    g_autofree double *values = g_new(double, look->scoring->rounds);
+    for (size_t i = 0; i < look->scoring->rounds; i++) {
+        values[known] = G_STRUCT_MEMBER(
+            double, &g_array_index(look->participants[rival].rounds, struct round, i), offset);
+        known += !isnan(values[known]);
     }
-    return sort_for_median(values, count);
+    return sort_for_median(values, known);
 }
 
 /* The error that all of a rival's batches may share. `unlike` is how far its scatter is from its anchor's. */

@@ -45,13 +45,15 @@ double metric_floor(enum metric metric)
                                          : CYCLES_FLOOR;
 }
 
-/* The median of the member at `offset`, or NAN if a sample lacks it. Leaves the values in `sorted`. */
+/* The median of the member at `offset`, over the samples that have it, or NAN. Leaves the values in `sorted`.
+ */
 static double median_of(const struct sample *runs, size_t count, size_t offset, double *sorted)
 {
+    size_t known = 0;
     for (size_t i = 0; i < count; i++)
-        sorted[i] = (double)G_STRUCT_MEMBER(int64_t, &runs[i], offset);
-    double median = sort_for_median(sorted, count);
-    return sorted[0] < 0 ? NAN : median;
+        if (G_STRUCT_MEMBER(int64_t, &runs[i], offset) >= 0)
+            sorted[known++] = (double)G_STRUCT_MEMBER(int64_t, &runs[i], offset);
+    return sort_for_median(sorted, known);
 }
 
 static void add_scatter(const double *sorted, size_t count, double deviation, struct sums *sums)
@@ -101,14 +103,15 @@ static void add_conditions(const struct history *history, const struct sample *r
 static void add_test(const struct history *history, const struct sample *runs, size_t count,
                      struct sums *sums, struct score *score)
 {
-    double sorted[REPEATS_MAX], ghz = 0;
+    double sorted[REPEATS_MAX], ghz = 0, clocked = 0;
     sums->cycles += median_of(runs, count, offsetof(struct sample, cycles), sorted);
     sums->instructions += median_of(runs, count, offsetof(struct sample, instructions), sorted);
     double task_clock_ns = median_of(runs, count, offsetof(struct sample, task_clock_ns), sorted);
     double value = median_of(runs, count, offsetof(struct sample, value), sorted);
     for (size_t i = 0; i < count; i++) {
         double distance = fabs((double)runs[i].value - value);
-        ghz += runs[i].avg_ghz / (double)count;
+        ghz += runs[i].avg_ghz > 0 ? runs[i].avg_ghz : 0;
+        clocked += runs[i].avg_ghz > 0;
         score->peak_memory_bytes = MAX(score->peak_memory_bytes, runs[i].peak_memory_bytes);
         if (distance >= sums->farthest) {
             sums->farthest = distance;
@@ -117,7 +120,7 @@ static void add_test(const struct history *history, const struct sample *runs, s
     }
     sums->value += value;
     sums->task_clock_ns += task_clock_ns;
-    sums->ghz_ns += ghz * task_clock_ns;
+    sums->ghz_ns += clocked > 0 ? ghz / clocked * task_clock_ns : NAN;
     double deviation = count > 1 ? standard_deviation(sorted, count) : LONE_RUN_DEVIATION * value;
     add_scatter(sorted, count, deviation, sums);
     add_conditions(history, runs, count, value, deviation, sums);

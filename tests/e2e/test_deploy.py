@@ -76,6 +76,9 @@ def test_tuning_can_be_undone(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
+    # An offline CPU's files exist, and reading them fails.
+    (tmp_path / cpu / "cpu0/cpufreq").mkdir(parents=True)
+    (tmp_path / cpu / "cpu0/cpufreq/scaling_governor").symlink_to("/proc/self/mem")
 
     def tune(command):
         output = run(

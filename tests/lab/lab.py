@@ -101,25 +101,14 @@ class Lab(Client):
         self.token = self.shell(f"cat {DATA}/admin.token")
         self.session.close()
 
-    def submit(self, problem, source, language="c", **more):
+    def compile(self, source):
         (self.folder / "main.c").write_text(source)
-        subprocess.run(
-            [
-                "aarch64-linux-gnu-gcc",
-                "-O2",
-                "-static",
-                "-s",
-                "-w",
-                "-pthread",
-                "-o",
-                "main",
-                "main.c",
-                "-lm",
-            ],
-            cwd=self.folder,
-            check=True,
-        )
-        return super().submit(problem, (self.folder / "main").read_bytes(), "binary", **more)
+        command = "aarch64-linux-gnu-gcc -O2 -static -s -w -pthread -o main main.c -lm"
+        subprocess.run(command.split(), cwd=self.folder, check=True)
+        return (self.folder / "main").read_bytes()
+
+    def submit(self, problem, source, language="c", **more):
+        return super().submit(problem, self.compile(source), "binary", **more)
 
     def __enter__(self):
         return self

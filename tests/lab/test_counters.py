@@ -1,4 +1,5 @@
 """The hardware path, on an emulated PMU where every instruction takes two cycles."""
+import base64
 import json
 
 import pytest
@@ -27,8 +28,9 @@ def test_the_host_says_what_it_counts(lab):
         "pmu",
         2,
         True,
-        False,
+        True,
     )
+    assert host["virtual_machine"] and host["cpu"] == "Arm Cortex-A57"
     assert host["counters"]["instructions"] == {"available": True, "reason": None}
     assert host["counters"]["one_thread_active"] == {
         "available": False,
@@ -102,6 +104,37 @@ def test_a_shared_cgroup_without_systemd_is_refused_with_the_remedy(lab):
         "mkdir /sys/fs/cgroup/shell; echo $$ >/sys/fs/cgroup/shell/cgroup.procs; /opt/cyclejudge serve --data /tmp/other; true"
     )
     assert "Delegate=yes" in output
+
+
+def test_doctor_agrees_with_known_programs(tmp_path):
+    with Lab(tmp_path) as lab:
+        report = json.loads(lab.shell(lab.alone("doctor", "/opt/cyclejudge doctor --json 2>/dev/null")))
+    statuses = {finding["check"]: finding["status"] for finding in report["findings"]}
+    # The emulator takes two cycles for an instruction that takes one on a processor.
+    assert [statuses[check] for check in ("instructions", "cycles", "kernel_work", "cache_misses")] == ["ok", "warning", "ok", "unknown"], report
+
+
+def test_a_chatty_interactive_program_is_not_taken_for_preempted(tmp_path):
+    asking = "for (int i = 0; i < 2000; i++) { putchar(63); fflush(stdout); getchar(); }"
+    answering = c("while (getchar() == 63) { putchar(33); fflush(stdout); } return 42;")
+    with Lab(tmp_path, smp="2", options="psi=1") as lab:
+        lab.serve()
+        files = {"main": {"base64": base64.b64encode(lab.compile(answering)).decode()}}
+        checker = {"kind": "interactive", "language": "binary", "files": files}
+        submission, run = measure(lab, asking, checker=checker)
+    assert run["context_switches"] > 1000 and run["preempted_ns"] is not None and "preempted" not in run["flags"], run
+
+
+def test_three_cores_measure_at_once(tmp_path):
+    with Lab(tmp_path, smp="4", exact=False) as lab:
+        lab.serve()
+        assert lab.get("/v1/host")["cores"] == [1, 2, 3]
+        problem = lab.problem([{"input": "", "answer": ""}], limits={"cpu_ms": 20000, "wall_ms": 60000})
+        source = c("loop(3000000); sleep(4);", LOOP)
+        sent = [lab.submit(problem, source, contestant=name, wait=0) for name in "abc"]
+        runs = [lab.runs(lab.finish(submission))[0] for submission in sent]
+    assert sorted(run["core"] for run in runs) == [1, 2, 3]
+    assert all(run["verdict"] == "AC" and run["cycles_source"] == "pmu" and run["cycles"] > 0 for run in runs)
 
 
 def test_isolated_cores_and_their_siblings(tmp_path):

@@ -170,7 +170,7 @@ static void the_siblings_busy_time_and_throttling_are_read(void **state)
 {
     put(CPU "cpu1/thermal_throttle/core_throttle_count", "7\n");
     auto_close int sys = open("sys", O_PATH);
-    struct ambient_source source = ambient_open(sys, 1, true);
+    struct ambient_source source = ambient_open(sys, 1);
     put("stat", "cpu  9 9 9 9 9\ncpu1 0 0 0 0 0\ncpu5 10 0 0 100 0\nintr 1\n");
     struct ambient before = ambient_read(&source, "stat");
     put("stat", "cpu  9 9 9 9 9\ncpu1 100 0 0 0 0\ncpu5 70 0 0 140 0\nintr 1\n");
@@ -179,6 +179,40 @@ static void the_siblings_busy_time_and_throttling_are_read(void **state)
     assert_float_equal(ambient_sibling_share(&source, &before, &after), 0.6, 0.011);
     assert_int_equal(after.throttle_events, 7);
     ambient_close(&source);
+}
+
+static void amd_pstate_is_named_where_it_keeps_boost_on(void **state)
+{
+    put(CPU "isolated", "1,5\n");
+    put(CPU "amd_pstate/status", "active\n");
+    struct core_plan plan = assert_plan("0-1,4-5", "1", "0,4");
+    assert_warnings(&plan, "turbo ");
+    put(CPU "cpu1/cpufreq/boost", "0\n");
+    assert_warnings(&plan, "");
+}
+
+static struct cpu_model read_model(void)
+{
+    struct cpu_model model;
+    assert_int_equal(model_read(AT_FDCWD, 0, &model), 0);
+    return model;
+}
+
+static void an_arm_guest_is_known_by_its_firmware(void **state)
+{
+    put("proc/cpuinfo", "processor\t: 0\nCPU implementer\t: 0x41\nCPU variant\t: 0x1\nCPU part\t: 0xd40\n");
+    assert_string_equal(read_model().name, "Arm Neoverse V1");
+    assert_false(read_model().virtual_machine);
+    put("sys/firmware/dmi/entries/0-0/raw", "x\x18xxxxxxxxxxxxxxxxx\x0c");
+    assert_false(read_model().virtual_machine);
+    put("sys/firmware/dmi/entries/0-0/raw", "x\x18xxxxxxxxxxxxxxxxx\x1c");
+    assert_true(read_model().virtual_machine);
+    put("sys/firmware/dmi/entries/0-0/raw", "");
+    put("sys/class/dmi/id/sys_vendor", "Amazon EC2\n");
+    put("sys/class/dmi/id/product_name", "c7g.large\n");
+    assert_true(read_model().virtual_machine);
+    put("sys/class/dmi/id/product_name", "c7g.metal\n");
+    assert_false(read_model().virtual_machine);
 }
 
 #define on_host(test) cmocka_unit_test_setup_teardown(test, make_host, remove_host)
@@ -191,6 +225,8 @@ int main(void)
         on_host(cores_are_chosen_with_empty_siblings),
         on_host(core_types_are_never_mixed),
         on_host(doctor_finds_each_bad_setting),
+        on_host(amd_pstate_is_named_where_it_keeps_boost_on),
+        on_host(an_arm_guest_is_known_by_its_firmware),
         on_host(the_siblings_busy_time_and_throttling_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

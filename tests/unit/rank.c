@@ -48,6 +48,23 @@ static void lasting_contention_is_still_flagged(void **state)
     assert_true(busy.flags[FLAG_MEMORY_CONTENTION].raised && busy.flags[FLAG_SMT_CONTENTION].raised);
 }
 
+static void a_new_steady_frequency_soon_becomes_the_usual_one(void **state)
+{
+    static struct baseline own;
+    own = baseline;
+    int disturbed = 0;
+    for (int i = 0; i < 221; i++) {
+        struct run slower = with(run.avg_ghz = run.start_ghz = 2.46 + 0.01 * (i % 3));
+        evidence_assess(&own, &slower);
+        baseline_learn(&own, &slower);
+        disturbed += slower.conditions == CONDITIONS_DISTURBED;
+    }
+    assert_int_equal(disturbed, 8);
+    struct run odd = quiet();
+    evidence_assess(&own, &odd);
+    assert_true(odd.flags[FLAG_FREQUENCY].raised);
+}
+
 static void what_a_program_does_itself_is_no_disturbance(void **state)
 {
     assert_flag(with(run.avg_ghz = 2.5), FLAG_FREQUENCY, CONDITIONS_QUIET);
@@ -169,6 +186,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_disturbance_has_its_flag),
         cmocka_unit_test(lasting_contention_is_still_flagged),
+        cmocka_unit_test(a_new_steady_frequency_soon_becomes_the_usual_one),
         cmocka_unit_test(what_a_program_does_itself_is_no_disturbance),
         cmocka_unit_test(disturbed_runs_are_replaced_within_bounds),
         cmocka_unit_test(a_programs_own_scatter_is_flagged_and_padding_buys_nothing),
