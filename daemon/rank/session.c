@@ -151,6 +151,16 @@ static void charge_sleep(struct session *session, const struct run *runs)
     }
 }
 
+/* Busy memory comes with a crowded cache. It acts on the whole turn, and the gauge decides whether that
+ * counts. */
+static bool is_disturbed_in_its_core(const struct run *run)
+{
+    const struct flag *flags = run->flags;
+    return run->conditions == CONDITIONS_DISTURBED &&
+           (!flags[FLAG_MEMORY_CONTENTION].raised || flags[FLAG_SMT_CONTENTION].raised ||
+            flags[FLAG_PREEMPTED].raised || flags[FLAG_THROTTLED].raised || flags[FLAG_FREQUENCY].raised);
+}
+
 /* Returns whether the turn counts. One disturbed run does not spoil it, or large cohorts would have none
  * left. */
 static bool add_turn(struct session *session, struct run *runs)
@@ -160,7 +170,7 @@ static bool add_turn(struct session *session, struct run *runs)
     for (size_t i = 0; i < count; i++) {
         gauged += runs[i].cache_latency_ns > 0;
         logs += runs[i].cache_latency_ns > 0 ? log(runs[i].cache_latency_ns) : 0;
-        disturbed += runs[i].conditions == CONDITIONS_DISTURBED;
+        disturbed += is_disturbed_in_its_core(&runs[i]);
     }
     int64_t *round = &session->turn_counts[runs[0].test_index];
     charge_sleep(session, runs);
