@@ -7,7 +7,7 @@ import pytest
 from harness import SETTLING, SUM_TESTS, adder, until
 from profiles import AMD, ARM, HYPERTHREAD, INTEL, PROFILES, SAPPHIRE_RAPIDS, SKYLAKE, ZEN_3, ModelledDaemon, events
 
-WORK = adder(8000000)
+WORK = adder(12000000)
 ONE_TEST = SUM_TESTS[:1]
 
 
@@ -115,7 +115,7 @@ def test_an_undercount_is_never_scored(tmp_path, name, divisor):
 
 def test_a_long_pause_gives_no_verdict(tmp_path):
     """The short trial passes, but another profiler has the PMU for part of every run."""
-    with ModelledDaemon(tmp_path, ZEN_3.but(multiplexed_after_ms=6)) as daemon:
+    with ModelledDaemon(tmp_path, ZEN_3.but(multiplexed_after_ms=5)) as daemon:
         submission, cause = paused(daemon, daemon.problem(ONE_TEST))
         assert "stop other profilers" in cause
         # Three faults of another kind would have made it JE.
