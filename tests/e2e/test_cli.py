@@ -199,7 +199,8 @@ def test_doctor(tmp_path):
     assert (
         [finding["check"] for finding in report["findings"]]
         == """pmu permissions cgroups isolation siblings governor turbo
-        energy_preference watchdog huge_pages core_types contention resolution""".split()
+        energy_preference watchdog huge_pages core_types resolution instructions cycles kernel_work
+        cache_misses contention""".split()
     )
     assert result.returncode == 0 and report["resolution"] > 0
     assert report["resolution"] == max(report["compute_bound_resolution"], report["cache_bound_resolution"])
