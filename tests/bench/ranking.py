@@ -186,7 +186,7 @@ def settling():
 
         idle = time_live(range(8))
         for copy in range(20):
-            last = daemon.submit(entrant.problem, entrant.text(copy, 100 + copy), contestant=str(copy), wait=0)
+            last = daemon.submit(entrant.problem, entrant.text(copy, 400 + 4 * copy), contestant=str(copy), wait=0)
         daemon.finish(last)
         started = time.monotonic()
         busy = time_live(range(8, 24))
