@@ -229,7 +229,7 @@ char *flag_describe(enum flag_kind kind, const struct flag *flag)
     case FLAG_KERNEL_HEAVY:
         return g_strdup_printf(
             "The program spent %.0f%% of its time in the kernel; more than %.0f%% is unusual. Counted "
-            "user-space cycles leave that work out, and estimated ones include it.",
+            "user-space cycles leave that work out.",
             100 * observed, 100 * expected);
     case FLAG_FAILED_AGAIN:
         return g_strdup(
